@@ -1,0 +1,1 @@
+"""Speech described on parallel phonetic tiers."""

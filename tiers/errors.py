@@ -1,0 +1,41 @@
+"""Every error that tiers raises on purpose. Messages name the file, the cause and the way out."""
+
+
+class TiersError(Exception):
+    """Base class: something is wrong with the input, not with the program."""
+
+
+class AudioError(TiersError):
+    """A recording is missing, unreadable or unusable."""
+
+
+class FormatError(TiersError):
+    """A text, label or table file cannot be understood."""
+
+
+class LexiconError(TiersError):
+    """A word has no pronunciation, or a phone is unknown."""
+
+
+class ModelError(TiersError):
+    """A model file is damaged, or a model cannot do what was asked."""
+
+
+class SearchError(TiersError):
+    """No path through the graph fits the recording, which is too short for it."""
+
+
+class MismatchError(TiersError):
+    """A transcript does not belong to its recording."""
+
+
+class LimitError(TiersError):
+    """An input is past a limit stated in the manual."""
+
+
+class OutputError(TiersError):
+    """An output cannot be written, or would destroy something."""
+
+
+class TiersWarning(UserWarning):
+    """A result was produced, but deserves a look."""

@@ -1,0 +1,1 @@
+"""Phones, lexicons, transcripts and what a tier is."""
