@@ -1,0 +1,105 @@
+"""One recording of a corpus, and the way to its transcript and labels."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+from tiers import limits
+from tiers.annotation import Annotation, Interval, Tier
+from tiers.audio import Audio, load_audio, open_audio
+from tiers.corpus.utterances import as_transcript, has_phones, with_standard_names
+from tiers.errors import AudioError, FormatError
+from tiers.files import read_text
+from tiers.formats import read_annotation
+from tiers.formats.lines import is_timed
+
+# Where a recording has several files beside it, the first that has what is needed wins.
+TRANSCRIPT_SUFFIXES = (".lab", ".txt", ".textgrid", ".eaf", ".wrd")
+LABEL_SUFFIXES = (".textgrid", ".eaf", ".phn", ".lab")
+
+_TIMIT_SAMPLE_NUMBERS = re.compile(r"\A\s*0\s+\d{4,}\s+(?=\S)")
+
+
+@dataclass(frozen=True, slots=True)
+class Recording:
+    """An audio file and what a corpus says about it. Nothing is read until it is asked for."""
+
+    audio: Path
+    name: PurePosixPath  # The output's sub-folder and stem; unique in its corpus.
+    speaker: str
+    text: str | None = None  # A transcript that the corpus gives directly.
+    companions: tuple[Path, ...] = ()  # Files of the same name beside the audio.
+    label_file: Path | None = None  # Labels that the corpus names directly.
+    utterances: tuple[tuple[str, Interval], ...] = ()  # Speakers' turns, from Kaldi's segments.
+    channel: int | None = None
+    problem: str | None = None  # Why the corpus's entry cannot be loaded.
+
+    def load(self, *, rate: int | None = None, channel: int | None = None) -> Audio:
+        if self.problem:
+            raise AudioError(self.problem)
+        channel = self.channel if channel is None else channel
+        return load_audio(self.audio, rate=rate, channel=channel)
+
+    def transcript(self) -> str | Annotation | None:
+        """The words spoken: plain text, or utterance intervals (see `speaker_tiers`)."""
+        transcript = self._find_transcript()
+        if isinstance(transcript, str):
+            words = len(transcript.split())
+            limits.enforce(self.audio, words, limits.TRANSCRIPT_WORDS, "words", "cut it into parts")
+        return transcript
+
+    def labels(self) -> Annotation | None:
+        """Time-aligned labels that include a tier of phones, if the corpus has them."""
+        if self.label_file is not None:
+            return self.read_labels(self.label_file)
+        for path in self._companions(LABEL_SUFFIXES):
+            if path.suffix.lower() == ".lab" and not is_timed(read_text(path)):
+                continue
+            if has_phones(labels := self.read_labels(path)):
+                if "words" not in labels:
+                    for words in self._companions((".wrd",)):
+                        labels.tiers.insert(0, self.read_labels(words)["words"])
+                return labels
+        return None
+
+    def read_labels(self, path: Path) -> Annotation:
+        """Any label file, read as this recording's."""
+        rate = None
+        if path.suffix.lower() in (".phn", ".wrd"):
+            with open_audio(self.audio) as stream:
+                rate = stream.samplerate
+        labels = read_annotation(path, recording=self.audio.stem, sample_rate=rate)
+        return Annotation(with_standard_names(labels.tiers), labels.duration, self.audio)
+
+    def missing_transcript(self) -> FormatError:
+        """The error for a job that needs a transcript where there is none."""
+        return FormatError(
+            f"{self.audio}: no transcript; put the words in {self.audio.stem}.txt beside it, "
+            "or in a manifest's 'text' column"
+        )
+
+    def _companions(self, suffixes: tuple[str, ...]) -> list[Path]:
+        return [
+            path for each in suffixes for path in self.companions if path.suffix.lower() == each
+        ]
+
+    def _find_transcript(self) -> str | Annotation | None:
+        if self.text is not None:
+            return self.text
+        if self.utterances:
+            turns: dict[str, list[Interval]] = {}
+            for speaker, interval in self.utterances:
+                turns.setdefault(speaker, []).append(interval)
+            duration = max(interval.end for _, interval in self.utterances)
+            return Annotation((Tier(name, sorted(each)) for name, each in turns.items()), duration)
+        named = [self.label_file] if self.label_file else []
+        for path in self._companions(TRANSCRIPT_SUFFIXES) + named:
+            if path.suffix.lower() in (".lab", ".txt"):
+                text = read_text(path)
+                if path.suffix.lower() == ".txt" or not is_timed(text):
+                    if text := " ".join(_TIMIT_SAMPLE_NUMBERS.sub("", text).split()):
+                        return text
+                    continue
+            if (transcript := as_transcript(self.read_labels(path))) is not None:
+                return transcript
+        return None

@@ -1,0 +1,59 @@
+"""Reading text as people save it, and writing files whole or not at all."""
+
+import os
+import unicodedata
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from tiers import limits
+from tiers.errors import FormatError, OutputError
+
+PathLike = str | os.PathLike[str]
+
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "utf_16_le", "utf_16_be", "cp1252"]
+
+
+def read_text(path: PathLike) -> str:
+    """A file's text, with accents composed and every line ending in a line feed."""
+    from charset_normalizer import from_bytes
+
+    try:
+        size = os.stat(path).st_size
+        limits.enforce(path, size, limits.TEXT_FILE_BYTES, "bytes", "split the file")
+        content = Path(path).read_bytes()
+    except OSError as error:
+        raise FormatError(f"{path}: cannot be read ({error.strerror})") from error
+    match = from_bytes(content, cp_isolation=_ENCODINGS).best()
+    text = str(match)
+    if match is None or "\0" in text:
+        raise FormatError(f"{path}: not a text file that can be read; save it as UTF-8 text")
+    text = text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    return unicodedata.normalize("NFC", text)
+
+
+@contextmanager
+def atomic_write(path: PathLike) -> Iterator[Path]:
+    """Yield a hidden path beside `path`, which becomes `path` only if the block succeeds.
+
+    The temporary name ends in `.part`, so tell a library that writes it which format to use.
+    """
+    target = Path(os.path.realpath(path))
+    temporary = target.with_name(f".{os.urandom(6).hex()}.part")
+    try:
+        if target.exists() and not target.is_file():
+            raise OutputError(f"{path}: is a folder or a device; give the name of a file")
+        target.parent.mkdir(parents=True, exist_ok=True)
+        yield temporary
+        os.replace(temporary, target)
+    except OSError as error:
+        raise OutputError(f"{path}: cannot be written ({error.strerror or error})") from error
+    finally:
+        with suppress(OSError):
+            temporary.unlink()
+
+
+def write_text(path: PathLike, text: str, *, encoding: str = "utf-8") -> None:
+    """Write a text file whole or not at all."""
+    with atomic_write(path) as temporary:
+        temporary.write_bytes(text.encode(encoding, errors="backslashreplace"))

@@ -1,0 +1,164 @@
+"""One function over many items: in this process, on every core, or on a Dask cluster."""
+
+import pickle
+import tempfile
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sized
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import lru_cache
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any, TypeVar
+
+from tiers.errors import TiersError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_WORTH_WORKERS = 3.0  # Seconds of work left; a worker takes about one to start.
+_CHUNKS_PER_WORKER = 64
+_LARGEST_CHUNK = 16
+
+_client: ContextVar[Any] = ContextVar("dask_client", default=None)
+
+
+def run(
+    function: Callable[[Item], Result],
+    items: Iterable[Item],
+    *,
+    jobs: int | None = None,
+    description: str | None = None,
+) -> Iterator[Result]:
+    """Yield `function(item)` for each item, in order.
+
+    `jobs` is the number of processes. By default the first items are timed here, and every core
+    takes over if the rest is worth it; -1 asks for every core at once. The function reaches each
+    worker once, so it may hold a model. With a `description`, long work shows a progress bar.
+    """
+    total = len(items) if isinstance(items, Sized) else None
+    if _client.get() is not None:
+        results = _on_cluster(function, iter(items), total)
+    else:
+        results = _on_this_machine(function, iter(items), total, jobs)
+    if description is None or total == 1:
+        return results
+    from tqdm import tqdm
+
+    return iter(tqdm(results, description, total, leave=False, delay=1, disable=None, unit=""))
+
+
+@contextmanager
+def cluster(address: str | None) -> Iterator[None]:
+    """Send the work of every `run` in the block to the Dask scheduler at `address`, if any."""
+    if address is None:
+        yield
+        return
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise TiersError("a cluster needs Dask: install tiers with its [dask] extra") from error
+    try:
+        client = Client(address, timeout=10, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise TiersError(f"{address}: no Dask scheduler answers there ({error})") from error
+    token = _client.set(client)
+    try:
+        yield
+    finally:
+        _client.reset(token)
+        client.close()
+
+
+def _on_this_machine(
+    function: Callable[[Item], Result], items: Iterator[Item], total: int | None, jobs: int | None
+) -> Iterator[Result]:
+    done, spent = 0, 0.0
+    for item in items:
+        left = max(done, 1) * 4 if total is None else total - done
+        if jobs is None:
+            worth_it = done > 1 and spent > 0.05 and spent / (done - 1) * left > _WORTH_WORKERS
+        else:
+            worth_it = jobs != 1
+        if worth_it and left > 1:
+            from joblib import effective_n_jobs
+
+            jobs = effective_n_jobs(jobs or -1)
+            if jobs > 1:
+                yield from _on_workers(function, chain([item], items), total, jobs)
+                return
+        started = time.perf_counter()
+        [result] = _apply(function, [item])
+        # The first item also pays for loading kernels, so it says little about the rest.
+        spent += (time.perf_counter() - started) * (done > 0)
+        done += 1
+        yield result
+
+
+def _on_workers(
+    function: Callable[[Item], Result], items: Iterator[Item], total: int | None, jobs: int
+) -> Iterator[Result]:
+    import cloudpickle
+    from joblib import Parallel, delayed, parallel_config
+    from joblib.externals.loky.process_executor import TerminatedWorkerError
+
+    with parallel_config("loky", inner_max_num_threads=1):
+        pool = Parallel(jobs, return_as="generator", batch_size=1, max_nbytes=None)
+    with tempfile.TemporaryDirectory(prefix="tiers-") as folder:
+        stored = Path(folder, "function")
+        stored.write_bytes(cloudpickle.dumps(function))
+        tasks = (delayed(_apply_stored)(stored, chunk) for chunk in _chunks(items, total, jobs))
+        try:
+            yield from chain.from_iterable(pool(tasks))
+        except TerminatedWorkerError as error:
+            raise TiersError(
+                "a worker was killed, perhaps for lack of memory; run again with fewer --jobs"
+            ) from error
+
+
+def _on_cluster(
+    function: Callable[[Item], Result], items: Iterator[Item], total: int | None
+) -> Iterator[Result]:
+    import cloudpickle
+
+    client = _client.get()
+    workers = max(sum(client.nthreads().values()), 1)
+    # A task, not scattered data: the scheduler can run it again when its worker dies.
+    shared = client.submit(pickle.loads, cloudpickle.dumps(function), pure=False)
+    futures = (
+        client.submit(_apply, shared, chunk, pure=False) for chunk in _chunks(items, total, workers)
+    )
+    pending = deque(islice(futures, 4 * workers))
+    while pending:
+        yield from pending.popleft().result()
+        pending.extend(islice(futures, 1))
+
+
+def _chunks(items: Iterator[Item], total: int | None, workers: int) -> Iterator[list[Item]]:
+    size = min(max((total or 0) // (workers * _CHUNKS_PER_WORKER), 1), _LARGEST_CHUNK)
+    while chunk := list(islice(items, size)):
+        yield chunk
+
+
+@lru_cache(maxsize=1)
+def _load(stored: Path) -> Callable[[Any], Any]:
+    return pickle.loads(stored.read_bytes())
+
+
+def _apply_stored(stored: Path, chunk: list[Any]) -> list[Any]:
+    return _apply(_load(stored), chunk)
+
+
+@lru_cache(maxsize=1)
+def _thread_pools() -> Any:
+    import numpy  # noqa: F401  Its BLAS must be loaded to be found.
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
+
+
+def _apply(function: Callable[[Item], Result], chunk: list[Item]) -> list[Result]:
+    # One BLAS thread wherever the work runs, so that sums round alike on any number of cores.
+    with _thread_pools().limit(limits=1):
+        return [function(item) for item in chunk]
