@@ -7,8 +7,13 @@ from tiers.jit import kernel
 
 MAX_CHANNELS = 32
 
-# A section's workspace is rows of one value a channel. Its output row is the next one's input.
-_INPUT, _B0, _B1, _B2, _A1, _A2, _STATE1, _STATE2, _SECTION = range(0, 9 * 32, MAX_CHANNELS)
+# A section's workspace is rows of one value a channel: a block of input samples, five
+# coefficients and two states. Offsets known at compile time turn the loop over channels into a
+# few vector instructions, and the states stay in registers through a block.
+_BLOCK = 8
+_B0, _B1, _B2, _A1, _A2, _STATE1, _STATE2, _SECTION = (
+    (_BLOCK + row) * MAX_CHANNELS for row in range(8)
+)
 # Keeps filters that ring down in digital silence away from slow subnormal numbers.
 _HUM = np.float32(1e-14)
 
@@ -32,11 +37,20 @@ def envelopes(
     if smoothing is not None:
         low_pass = np.tile(np.reshape(smoothing, (-1, 6)), (n_channels, 1, 1))
         bands = np.concatenate([bands, low_pass], axis=1)
-    work = np.zeros((bands.shape[1] + 1, _SECTION // MAX_CHANNELS, MAX_CHANNELS), np.float32)
-    work[:-1, 1:6, :n_channels] = np.moveaxis((bands / bands[..., 3:4])[..., [0, 1, 2, 4, 5]], 0, 2)
+    work = _aligned_zeros((bands.shape[1] + 1) * _SECTION)
+    rows = work.reshape(bands.shape[1] + 1, -1, MAX_CHANNELS)
+    coefficients = (bands / bands[..., 3:4])[..., [0, 1, 2, 4, 5]]
+    rows[:-1, _BLOCK : _BLOCK + 5, :n_channels] = np.moveaxis(coefficients, 0, 2)
     frames = np.empty((-(-len(signal) // hop), n_channels), np.float32)
-    _filter(signal, work.ravel(), n_band_sections, int(hop), frames)
+    _filter(signal, work, n_band_sections, int(hop), frames)
     return frames
+
+
+def _aligned_zeros(count: int) -> NDArray[np.float32]:
+    """Zeros that start on a cache line: a vector stored across two is slow to load again."""
+    spare = np.zeros(count + 16, np.float32)
+    start = -spare.ctypes.data % 64 // spare.itemsize
+    return spare[start : start + count]
 
 
 @kernel
@@ -49,26 +63,37 @@ def _filter(
 ) -> None:
     n_sections = len(work) // _SECTION - 1
     smoothed = n_sections > n_band_sections
-    last = work[n_sections * _SECTION :]
-    for frame in range(len(frames)):
-        for n in range(frame * hop, (frame + 1) * hop):
-            sample = samples[n] if n < len(samples) else np.float32(0.0)
+    output = max(n_sections, 0) * _SECTION
+    power = output + _STATE1
+    frame, to_go = 0, hop
+    for start in range(0, len(frames) * hop, _BLOCK):
+        for j in range(_BLOCK):
+            sample = samples[start + j] if start + j < len(samples) else np.float32(0.0)
             for c in range(MAX_CHANNELS):
-                work[c] = sample
-            for section in range(n_sections):
-                w = work[section * _SECTION :]
-                if section == n_band_sections:
-                    for c in range(MAX_CHANNELS):
-                        w[c] = abs(w[c])
-                for c in range(MAX_CHANNELS):
-                    x = w[_INPUT + c]
-                    y = w[_B0 + c] * x + w[_STATE1 + c] + _HUM
-                    w[_STATE1 + c] = w[_B1 + c] * x + w[_STATE2 + c] - w[_A1 + c] * y
-                    w[_STATE2 + c] = w[_B2 + c] * x - w[_A2 + c] * y
-                    w[_SECTION + c] = y
+                work[j * MAX_CHANNELS + c] = sample
+        for section in range(n_sections):
+            sign = np.float32(-1.0 if section == n_band_sections else 1.0)
+            for c in range(MAX_CHANNELS):
+                i = section * _SECTION + c
+                b0, b1, b2 = work[i + _B0], work[i + _B1], work[i + _B2]
+                a1, a2 = work[i + _A1], work[i + _A2]
+                state1, state2 = work[i + _STATE1], work[i + _STATE2]
+                for j in range(_BLOCK):
+                    x = work[i + j * MAX_CHANNELS]
+                    x = max(x, sign * x)  # rectifies what enters the smoothing
+                    y = b0 * x + state1
+                    state1 = b1 * x + state2 - a1 * y
+                    state2 = b2 * x + _HUM - a2 * y
+                    work[i + _SECTION + j * MAX_CHANNELS] = y
+                work[i + _STATE1], work[i + _STATE2] = state1, state2
+        for j in range(_BLOCK):
+            row = output + j * MAX_CHANNELS
             if not smoothed:
                 for c in range(MAX_CHANNELS):
-                    last[_STATE1 + c] += last[c] * last[c]
-        for c in range(frames.shape[1]):
-            frames[frame, c] = last[c] if smoothed else last[_STATE1 + c] / hop
-            last[_STATE1 + c] = 0.0
+                    work[power + c] += work[row + c] * work[row + c]
+            to_go -= 1
+            if to_go == 0 and frame < len(frames):
+                for c in range(frames.shape[1]):
+                    frames[frame, c] = work[row + c] if smoothed else work[power + c] / hop
+                    work[power + c] = 0.0
+                frame, to_go = frame + 1, hop
