@@ -1,5 +1,6 @@
 """Reading text as people save it, and writing files whole or not at all."""
 
+import math
 import os
 import unicodedata
 from collections.abc import Iterator
@@ -11,7 +12,12 @@ from tiers.errors import FormatError, OutputError
 
 PathLike = str | os.PathLike[str]
 
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "utf_16_le", "utf_16_be", "cp1252"]
+PACKAGE = Path(__file__).parent
+# A wheel has the checkout's lexicons/ inside the package; see setup.cfg.
+LEXICONS = PACKAGE / "lexicons" if (PACKAGE / "lexicons").is_dir() else PACKAGE.parent / "lexicons"
+
+# With more candidates, or with a limit on "messy" text, short files and IPA are misread.
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 
 
 def read_text(path: PathLike) -> str:
@@ -24,7 +30,7 @@ def read_text(path: PathLike) -> str:
         content = Path(path).read_bytes()
     except OSError as error:
         raise FormatError(f"{path}: cannot be read ({error.strerror})") from error
-    match = from_bytes(content, cp_isolation=_ENCODINGS).best()
+    match = from_bytes(content, cp_isolation=_ENCODINGS, threshold=math.inf).best()
     text = str(match)
     if match is None or "\0" in text:
         raise FormatError(f"{path}: not a text file that can be read; save it as UTF-8 text")
