@@ -8,6 +8,8 @@ TEXT_FILE_BYTES = 256 * 2**20
 TRANSCRIPT_WORDS = 200_000
 LEXICON_ENTRIES = 2_000_000
 MODEL_BYTES = 2**30
+TIERS = 6
+PHONES = 250
 
 
 def enforce(name: object, amount: float, limit: float, unit: str, advice: str) -> None:
