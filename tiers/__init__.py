@@ -1,1 +1,41 @@
-"""Speech described on parallel phonetic tiers."""
+"""Speech described on parallel phonetic tiers. docs/api.md is the guide to these names."""
+
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+
+# Each name is imported on first use, so that a command loads only what it needs.
+_MODULES = {
+    "annotation": ["Annotation", "Interval", "Tier"],
+    "audio": ["Audio", "load_audio"],
+    "batch.measuring": ["measure_corpus"],
+    "batch.recognizing": ["recognize_corpus"],
+    "batch.report": ["Report"],
+    "batch.textgrids": ["align_corpus", "decode_corpus"],
+    "checking": ["check"],
+    "conversion": ["convert"],
+    "corpus": ["Recording", "read_corpus"],
+    "demonstration": ["demo"],
+    "errors": ["TiersError", "TiersWarning"],
+    "formats": ["read_annotation", "write_annotation"],
+    "measurement": ["measure"],
+    "model": ["Model", "load"],
+    "parallel": ["cluster"],
+    "phonetics.lexicon": ["Lexicon", "read_lexicon", "write_lexicon"],
+    "plotting": ["plot"],
+    "scoring": ["score"],
+    "training": ["adapt", "train"],
+}
+_HOMES = {name: module for module, names in _MODULES.items() for name in names}
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'tiers' has no attribute {name!r}")
+    return getattr(import_module(f"tiers.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,10 +1,14 @@
 """Recordings from files or arrays, as mono float32 samples at the rate asked for."""
 
 import os
+import re
+import shlex
+import threading
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 import soundfile
@@ -18,6 +22,10 @@ Samples = NDArray[np.float32]
 
 _BLOCK = 2**19
 _MOST_CHANNELS = 64
+_UNKNOWN_LENGTH = 2**63 - 1
+# What programs put in a header when they write to a pipe and cannot know the size.
+_PLACEHOLDER_SIZES = range(0x7F00_0000, 2**32)
+_WINDOWS = os.name == "nt"
 _CANCELLED = 0.01  # The mix's share of the channels' mean power.
 
 
@@ -78,24 +86,72 @@ def load_audio(
 def open_audio(path: PathLike) -> Iterator[_Stream]:
     """Open a recording by its content, whatever its extension; errors become AudioErrors."""
     try:
-        with open(path, "rb", buffering=0) as file:
-            if os.fstat(file.fileno()).st_size == 0 and Path(path).is_file():
+        with ExitStack() as stack:
+            file = stack.enter_context(open(path, "rb", buffering=0))
+            if not file.read(1):
                 raise AudioError(f"{path}: the file is empty")
-            # libsndfile closes the descriptor, also when it fails.
-            with _Stream(os.dup(file.fileno())) as stream:
-                _check_size(path, stream.frames, stream.samplerate)
-                yield stream
+            stream = stack.enter_context(
+                _Stream(os.fspath(path) if _WINDOWS else os.fsencode(path))
+            )
+            if stream.format == "MP3" and not _states_its_length(file):
+                stream = stack.enter_context(_through_pipe(file))
+            _check_size(path, stream.frames % _UNKNOWN_LENGTH, stream.samplerate)
+            if _is_cut_short(stream.extra_info):
+                raise AudioError(
+                    f"{path}: the file is cut short; copy it again, or {_convert(path)}"
+                )
+            yield stream
     except OSError as error:
         raise AudioError(f"{path}: cannot be read ({error.strerror})") from error
     except soundfile.LibsndfileError as error:
-        import shlex
-
-        converted = Path(path).with_name(Path(path).stem + "-converted.wav")
-        command = shlex.join(["ffmpeg", "-i", os.path.abspath(path), os.path.abspath(converted)])
         raise AudioError(
-            f"{path}: damaged, or not WAV, FLAC, MP3, Ogg, Opus, AIFF or uncompressed SPHERE "
-            f"({error.error_string.rstrip('.')}); to convert it: {command}"
+            f"{path}: damaged, cut short, or not WAV, FLAC, MP3, Ogg, Opus, AIFF or uncompressed "
+            f"SPHERE; {_convert(path)}"
         ) from error
+
+
+def _convert(path: PathLike) -> str:
+    source = Path(path).absolute()
+    target = source.with_name(f"{source.stem}-converted.wav")
+    return "convert it with: " + shlex.join(["ffmpeg", "-i", str(source), str(target)])
+
+
+def _is_cut_short(log: str) -> bool:
+    """libsndfile reads what is there, and only its log tells that more was promised."""
+    if sizes := re.search(r"(?:data|SSND) : (\d+) \(should be (\d+)\)", log):
+        promised, present = map(int, sizes.groups())
+        return present < 0.99 * promised and promised not in _PLACEHOLDER_SIZES
+    return "lacks an end-of-stream" in log and "Junk after the last page" in log
+
+
+def _states_its_length(mp3: BinaryIO) -> bool:
+    """Whether the first frame, after any ID3 tag, is a Xing or Info header."""
+    mp3.seek(0)
+    tag = mp3.read(10)
+    size = sum(byte << 7 * place for place, byte in enumerate(reversed(tag[6:])))
+    start = mp3.seek(10 + size if tag.startswith(b"ID3") else 0)
+    first_frame = mp3.read(48)
+    mp3.seek(start)
+    return b"Xing" in first_frame or b"Info" in first_frame
+
+
+@contextmanager
+def _through_pipe(mp3: BinaryIO) -> Iterator[_Stream]:
+    """From a file, libsndfile estimates an MP3's length by its first frame, and stops there."""
+    outlet, inlet = os.pipe()
+
+    def feed() -> None:
+        with suppress(OSError), open(inlet, "wb") as pipe:
+            while chunk := mp3.read(2**16):
+                pipe.write(chunk)
+
+    feeder = threading.Thread(target=feed, daemon=True)
+    feeder.start()
+    try:
+        with _Stream(outlet) as stream:  # Closes the outlet, which ends the feeder.
+            yield stream
+    finally:
+        feeder.join()
 
 
 def _check_size(name: object, frames: int, rate: int) -> None:
@@ -155,10 +211,13 @@ def _assemble(
         import soxr
 
         resampler = soxr.ResampleStream(original_rate, rate, 1)
-    samples = np.empty(frames * rate // original_rate + 2, np.float32)
+    samples = np.empty(frames % _UNKNOWN_LENGTH * rate // original_rate + 2, np.float32)
     read = filled = 0
 
     def append(block: Samples) -> int:
+        if filled + len(block) > len(samples):
+            _check_size(name, read, original_rate)
+            samples.resize(filled + len(block) + filled // 4, refcheck=False)
         samples[filled : filled + len(block)] = block
         return filled + len(block)
 

@@ -16,7 +16,7 @@ PACKAGE = Path(__file__).parent
 # A wheel has the checkout's lexicons/ inside the package; see setup.cfg.
 LEXICONS = PACKAGE / "lexicons" if (PACKAGE / "lexicons").is_dir() else PACKAGE.parent / "lexicons"
 
-# With more candidates, or with a limit on "messy" text, short files and IPA are misread.
+# In order of preference. Ranked by how natural the text looks, short files and IPA are misread.
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 
 
@@ -30,7 +30,8 @@ def read_text(path: PathLike) -> str:
         content = Path(path).read_bytes()
     except OSError as error:
         raise FormatError(f"{path}: cannot be read ({error.strerror})") from error
-    match = from_bytes(content, cp_isolation=_ENCODINGS, threshold=math.inf).best()
+    matches = from_bytes(content, cp_isolation=_ENCODINGS, threshold=math.inf)
+    match = min(matches, key=lambda each: _ENCODINGS.index(each.encoding), default=None)
     text = str(match)
     if match is None or "\0" in text:
         raise FormatError(f"{path}: not a text file that can be read; save it as UTF-8 text")

@@ -1,13 +1,17 @@
 """One function over many items: in this process, on every core, or on a Dask cluster."""
 
+import io
+import os
 import pickle
+import signal
 import tempfile
+import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sized
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, TypeVar
@@ -74,8 +78,8 @@ def cluster(address: str | None) -> Iterator[None]:
 def _on_this_machine(
     function: Callable[[Item], Result], items: Iterator[Item], total: int | None, jobs: int | None
 ) -> Iterator[Result]:
-    done, spent = 0, 0.0
-    for item in items:
+    spent = 0.0
+    for done, item in enumerate(items):
         left = max(done, 1) * 4 if total is None else total - done
         if jobs is None:
             worth_it = done > 1 and spent > 0.05 and spent / (done - 1) * left > _WORTH_WORKERS
@@ -92,7 +96,6 @@ def _on_this_machine(
         [result] = _apply(function, [item])
         # The first item also pays for loading kernels, so it says little about the rest.
         spent += (time.perf_counter() - started) * (done > 0)
-        done += 1
         yield result
 
 
@@ -103,12 +106,15 @@ def _on_workers(
     from joblib import Parallel, delayed, parallel_config
     from joblib.externals.loky.process_executor import TerminatedWorkerError
 
-    with parallel_config("loky", inner_max_num_threads=1):
+    with parallel_config(
+        "loky", inner_max_num_threads=1, initializer=_follow_parent, initargs=(os.getpid(),)
+    ):
         pool = Parallel(jobs, return_as="generator", batch_size=1, max_nbytes=None)
     with tempfile.TemporaryDirectory(prefix="tiers-") as folder:
         stored = Path(folder, "function")
         stored.write_bytes(cloudpickle.dumps(function))
-        tasks = (delayed(_apply_stored)(stored, chunk) for chunk in _chunks(items, total, jobs))
+        task = partial(delayed(_apply_stored), stored, os.getcwd())
+        tasks = map(task, _chunks(items, total, jobs))
         try:
             yield from chain.from_iterable(pool(tasks))
         except TerminatedWorkerError as error:
@@ -120,19 +126,35 @@ def _on_workers(
 def _on_cluster(
     function: Callable[[Item], Result], items: Iterator[Item], total: int | None
 ) -> Iterator[Result]:
-    import cloudpickle
-
     client = _client.get()
     workers = max(sum(client.nthreads().values()), 1)
     # A task, not scattered data: the scheduler can run it again when its worker dies.
-    shared = client.submit(pickle.loads, cloudpickle.dumps(function), pure=False)
-    futures = (
-        client.submit(_apply, shared, chunk, pure=False) for chunk in _chunks(items, total, workers)
-    )
+    shared = client.submit(pickle.loads, _portable(function), pure=False)
+    chunks = map(_portable, _chunks(items, total, workers))
+    futures = (client.submit(_apply_pickled, shared, chunk, pure=False) for chunk in chunks)
     pending = deque(islice(futures, 4 * workers))
     while pending:
         yield from pending.popleft().result()
         pending.extend(islice(futures, 1))
+
+
+def _portable(value: object) -> bytes:
+    """A pickle whose paths are absolute, for workers that started in another folder."""
+    import cloudpickle
+
+    class Pickler(cloudpickle.Pickler):
+        def reducer_override(self, each: object) -> Any:
+            if isinstance(each, Path):
+                return Path, (os.fspath(each.absolute()),)
+            return super().reducer_override(each)
+
+    stream = io.BytesIO()
+    Pickler(stream).dump(value)
+    return stream.getvalue()
+
+
+def _apply_pickled(function: Callable[[Any], Any], chunk: bytes) -> list[Any]:
+    return _apply(function, pickle.loads(chunk))
 
 
 def _chunks(items: Iterator[Item], total: int | None, workers: int) -> Iterator[list[Item]]:
@@ -146,7 +168,21 @@ def _load(stored: Path) -> Callable[[Any], Any]:
     return pickle.loads(stored.read_bytes())
 
 
-def _apply_stored(stored: Path, chunk: list[Any]) -> list[Any]:
+def _follow_parent(parent: int) -> None:
+    """Leave Ctrl-C to the parent, and do not outlive it if it is killed."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if os.getppid() == parent:  # On Windows a launcher may stand between us.
+        threading.Thread(target=watch, daemon=True).start()
+
+
+def _apply_stored(stored: Path, directory: str, chunk: list[Any]) -> list[Any]:
+    os.chdir(directory)  # Workers are reused, and the parent may have moved since they started.
     return _apply(_load(stored), chunk)
 
 

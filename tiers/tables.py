@@ -5,6 +5,7 @@ import io
 import math
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple, TextIO
 
@@ -116,6 +117,13 @@ def print_table(
 
 def _cells(row: Iterable[object]) -> Iterator[str]:
     return map(_cell, row)
+
+
+@lru_cache(maxsize=2**16)
+def tsv_cell(text: str) -> str:
+    """One text cell of a tab-separated line, for code that formats many lines itself."""
+    cell = _cell(text)
+    return '"' + cell.replace('"', '""') + '"' if re.search('["\t\n\r]', cell) else cell
 
 
 def separator_for(path: PathLike) -> str:

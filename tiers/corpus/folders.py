@@ -1,10 +1,10 @@
 """Corpora that are folders of audio files: MFA's layout, TIMIT's and LibriSpeech's."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path, PurePosixPath
 
-from tiers.corpus.recording import LABEL_SUFFIXES, TRANSCRIPT_SUFFIXES, Recording
+from tiers.corpus.recording import LABEL_SUFFIXES, TRANSCRIPT_SUFFIXES, Recording, unusable
 from tiers.errors import FormatError
 from tiers.files import read_text
 
@@ -15,14 +15,16 @@ AUDIO_SUFFIXES = {f".{name}" for name in f"{_READABLE} {_TO_CONVERT}".split()}
 COMPANION_SUFFIXES = {*TRANSCRIPT_SUFFIXES, *LABEL_SUFFIXES}
 
 
-def walk(folder: Path) -> Iterator[tuple[Path, list[str]]]:
+def _refuse(error: OSError) -> None:
+    raise FormatError(f"{error.filename}: cannot be listed ({error.strerror})") from error
+
+
+def walk(
+    folder: Path, on_error: Callable[[OSError], None] = _refuse
+) -> Iterator[tuple[Path, list[str]]]:
     """Each folder under `folder` with its visible files, sorted. Links are followed once."""
-
-    def refuse(error: OSError) -> None:
-        raise FormatError(f"{error.filename}: cannot be listed ({error.strerror})") from error
-
     seen = set()
-    for parent, folders, files in os.walk(folder, onerror=refuse, followlinks=True):
+    for parent, folders, files in os.walk(folder, onerror=on_error, followlinks=True):
         if (real := os.path.realpath(parent)) in seen:
             folders.clear()
             continue
@@ -38,13 +40,14 @@ class Companions:
         self._folders: dict[Path, dict[str, list[str]]] = {}
 
     def of(self, audio: Path) -> tuple[Path, ...]:
-        """Files with the audio's stem; in another letter case only if none matches exactly."""
+        """Files with the audio's stem; of each kind, an exact match beats another letter case."""
         folder, stem = audio.parent, audio.stem
         if folder not in self._folders:
             self._folders[folder] = _by_stem(os.listdir(folder) if folder.is_dir() else [])
         names = self._folders[folder].get(stem.casefold(), [])
-        exact = [name for name in names if name.startswith(stem)]
-        return tuple(folder / name for name in exact or names)
+        exact = {name[len(stem) :].lower() for name in names if name.startswith(stem)}
+        chosen = (n for n in names if n.startswith(stem) or n[len(stem) :].lower() not in exact)
+        return tuple(folder / name for name in chosen)
 
 
 def _by_stem(names: Iterable[str]) -> dict[str, list[str]]:
@@ -69,12 +72,16 @@ def read_keyed_lines(path: Path) -> dict[str, str]:
 
 def read_folder(root: Path) -> Iterator[Recording]:
     """Every recording under `root`. A recording's speaker is the folder that it is in."""
-    for folder, names in walk(root):
+    unlisted: list[OSError] = []
+    for folder, names in walk(root, unlisted.append):
         companions = Companions()
         texts: dict[str, str] = {}
         for name in names:
             if name.endswith(".trans.txt"):
-                texts |= read_keyed_lines(folder / name)
+                try:
+                    texts |= read_keyed_lines(folder / name)
+                except FormatError as error:
+                    yield unusable(folder / name, error)
         place = PurePosixPath(folder.relative_to(root).as_posix())
         speaker = speaker_of(folder)
         for name in names:
@@ -83,6 +90,8 @@ def read_folder(root: Path) -> Iterator[Recording]:
                 audio, text = folder / name, texts.get(stem)
                 who = speaker if text is None else stem.partition("-")[0]
                 yield Recording(audio, place / stem, who, text, companions.of(audio))
+    for each in unlisted:
+        yield unusable(Path(each.filename), f"{each.filename}: cannot be listed ({each.strerror})")
 
 
 def speaker_of(folder: Path) -> str:

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
 from tiers.annotation import Interval
-from tiers.audio import open_audio
+from tiers.audio import load_audio
 from tiers.corpus.folders import AUDIO_SUFFIXES, Companions, read_keyed_lines, speaker_of
-from tiers.corpus.recording import Recording
+from tiers.corpus.recording import Recording, unusable
 from tiers.errors import FormatError
 from tiers.formats.times import parse_time
 from tiers.tables import read_table
@@ -25,9 +25,11 @@ _DECODER = re.compile(
 )
 
 
-def _inside(path: PurePosixPath) -> PurePosixPath:
+def confined(name: str) -> PurePosixPath:
     """A name that cannot lead out of the output folder."""
-    return PurePosixPath(*(part for part in path.parts if part.strip("/.")))
+    return PurePosixPath(
+        *[part for part in re.split(r"[/\\]", name) if part.strip(".")] or ["unnamed"]
+    )
 
 
 def read_manifest(path: Path) -> Iterator[Recording]:
@@ -39,6 +41,9 @@ def read_manifest(path: Path) -> Iterator[Recording]:
     companions = Companions()
     base = Path(os.path.abspath(path.parent))
     for place, cells in read_table(path, ["audio"], aliases=_ALIASES):
+        if not cells["audio"]:
+            yield unusable(path, f"{place}: the 'audio' cell is empty")
+            continue
         audio = locate(cells["audio"])
         whole = Path(os.path.abspath(audio))
         if whole.is_relative_to(base):
@@ -47,16 +52,12 @@ def read_manifest(path: Path) -> Iterator[Recording]:
             relative = f"{whole.parent.name}/{whole.name}"
         yield Recording(
             audio,
-            _inside(PurePosixPath(os.path.splitext(relative)[0])) if cells["audio"] else _NAMELESS,
+            confined(os.path.splitext(relative)[0]),
             cells.get("speaker") or whole.parent.name,
             " ".join(cells.get("text", "").split()) or None,
             companions.of(audio),
             locate(cells["labels"]) if cells.get("labels") else None,
-            problem=None if cells["audio"] else f"{place}: the 'audio' cell is empty",
         )
-
-
-_NAMELESS = PurePosixPath("unnamed")
 
 
 def read_kaldi(folder: Path) -> Iterator[Recording]:
@@ -84,7 +85,7 @@ def read_kaldi(folder: Path) -> Iterator[Recording]:
         )
         yield Recording(
             audio,
-            _inside(PurePosixPath(key)),
+            confined(key),
             utterances[0][0] if utterances else speakers.get(key, speaker_of(folder)),
             None if utterances else texts.get(key) or None,
             utterances=utterances,
@@ -105,8 +106,7 @@ def _segment(folder: Path, audio: Path, name: str, times: str, text: str) -> Int
     place = f"{folder / 'segments'}, utterance {name}"
     start, end = (parse_time(time, place) for time in [*times.split(), "", ""][:2])
     if end == -1:  # Kaldi's way to say "until the recording ends".
-        with open_audio(audio) as stream:
-            end = stream.frames / stream.samplerate
+        end = load_audio(audio).duration
     if end <= start:
         raise FormatError(f"{place}: ends at {end:g} s, which is not after its start")
     return Interval(start, end, text)

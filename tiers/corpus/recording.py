@@ -103,3 +103,8 @@ class Recording:
             if (transcript := as_transcript(self.read_labels(path))) is not None:
                 return transcript
         return None
+
+
+def unusable(path: Path, problem: object) -> Recording:
+    """Stands for a part of a corpus that cannot be read, so that it fails like a bad recording."""
+    return Recording(path, PurePosixPath(path.name or "unnamed"), "", problem=str(problem))

@@ -73,9 +73,15 @@ def parse_lab(text: str, place: object) -> Annotation:
         return _parse_xwaves(text, header_end.start(), place)
     lines = list(_lines(text, place))
     spans = list(_spans(lines))
-    # HTK counts in 100 ns: no label file ends within 10 ms, and no recording lasts a day.
-    if any(end >= 100_000 for _, end, _ in spans):
+    # The file does not say its unit, but a label lasts from a millisecond to half a minute.
+    mean = sum(end - start for start, end, _ in spans) / max(len(spans), 1)
+    if mean >= HTK_RATE / 1000:
         return _parse_htk(lines, place)
+    if mean > 30 and all(end.is_integer() for _, end, _ in spans):
+        raise FormatError(
+            f"{place}: its times are neither seconds nor HTK's 100 ns; "
+            "if they count samples, give it the extension .phn"
+        )
     return spanning([ordered_tier("phones", (Interval(*span) for span in spans), place)])
 
 

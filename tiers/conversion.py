@@ -1,0 +1,120 @@
+"""Label files from one format to another."""
+
+import os
+import warnings
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+
+from tiers.annotation import Annotation
+from tiers.corpus.folders import walk
+from tiers.corpus.manifests import confined
+from tiers.errors import FormatError, OutputError, TiersError, TiersWarning
+from tiers.files import PathLike, read_text
+from tiers.formats import EXTENSIONS, FORMATS, read_annotations, write_annotation, write_annotations
+from tiers.formats.lines import is_timed
+from tiers.formats.times import spanning
+
+_MANY = (".mlf", ".ctm")
+
+
+def convert(
+    inputs: PathLike | Iterable[PathLike],
+    output: PathLike,
+    *,
+    to: str | None = None,
+    tier: str | None = None,
+    encoding: str = "utf-8",
+    sample_rate: int | None = None,
+    on_failure: Callable[[Path, TiersError], None] | None = None,
+) -> list[Path]:
+    """Convert label files, or folders of them, and return the paths written.
+
+    `output` is a file whose extension names its format, or else a folder that gets a file for
+    each recording, in the format `to`. No existing file is replaced. A file that fails goes to
+    `on_failure`, or else becomes a warning.
+    """
+
+    def fail(path: Path, error: TiersError) -> None:
+        if on_failure is None:
+            warnings.warn(str(error), TiersWarning, stacklevel=3)
+        else:
+            on_failure(path, error)
+
+    def write(annotation: Annotation, path: Path) -> Path:
+        _refuse_existing(path)
+        write_annotation(
+            annotation, path, format=to, tier=tier, encoding=encoding, sample_rate=sample_rate
+        )
+        return path
+
+    def read_all() -> Iterator[tuple[str, Annotation]]:
+        for prefix, paths in _groups([inputs] if isinstance(inputs, str | os.PathLike) else inputs):
+            try:
+                yield from _read_together(prefix, paths, sample_rate)
+            except TiersError as error:
+                fail(paths[0], error)
+
+    target = Path(output)
+    if to is not None and to not in EXTENSIONS:
+        raise FormatError(f"no format {to!r}; choose from {', '.join(EXTENSIONS)}")
+    if target.suffix.lower() not in FORMATS:
+        written = []
+        for name, annotation in read_all():
+            path = target / f"{confined(name)}{EXTENSIONS[to or 'textgrid']}"
+            try:
+                written.append(write(annotation, path))
+            except TiersError as error:
+                fail(path, error)
+        return written
+    _refuse_existing(target)
+    if not (found := list(read_all())):
+        return []
+    if len(found) > 1 and target.suffix.lower() not in _MANY:
+        raise OutputError(f"{target}: holds one recording, not {len(found)}; give a folder and --to")
+    if len(dict(found)) < len(found):
+        raise OutputError(f"{target}: two inputs have the same name; give the folder above them")
+    if target.suffix.lower() not in _MANY:
+        return [write(found[0][1], target)]
+    write_annotations(dict(found), target, tier=tier)
+    return [target]
+
+
+def _refuse_existing(path: Path) -> None:
+    if path.exists():
+        raise OutputError(f"{path}: exists already; choose another name, or delete it first")
+
+
+def _groups(inputs: Iterable[PathLike]) -> list[tuple[str, list[Path]]]:
+    """Files that differ only in extension, such as TIMIT's .wrd and .phn, with their sub-folder."""
+    groups: dict[tuple[str, Path], list[Path]] = {}
+    for source in map(Path, inputs):
+        paths = list(_label_files(source)) if source.is_dir() else [source]
+        if not paths:
+            raise FormatError(f"{source}: no label files found in it")
+        for path in paths:
+            folder = path.parent.relative_to(source).as_posix() if source.is_dir() else "."
+            groups.setdefault((folder, path.with_suffix("")), []).append(path)
+    return [(folder, paths) for (folder, _), paths in groups.items()]
+
+
+def _label_files(root: Path) -> Iterator[Path]:
+    """Tables are left out: in a folder they are more often manifests or measurements."""
+    for folder, names in walk(root):
+        for name in names:
+            if FORMATS.get(Path(name).suffix.lower()) not in (None, "tsv", "csv"):
+                yield folder / name
+
+
+def _read_together(
+    folder: str, paths: list[Path], sample_rate: int | None
+) -> list[tuple[str, Annotation]]:
+    merged: dict[str, Annotation] = {}
+    for path in paths:
+        if len(paths) > 1 and path.suffix.lower() == ".lab" and not is_timed(read_text(path)):
+            continue
+        for name, annotation in read_annotations(path, sample_rate=sample_rate).items():
+            if earlier := merged.get(name):
+                duration = max(annotation.duration, earlier.duration)
+                annotation = spanning([*annotation, *earlier], duration)
+            merged[name] = annotation
+    return [(str(confined(f"{folder}/{name}")), each) for name, each in merged.items()]
