@@ -1,0 +1,183 @@
+"""Our kernels beside hmmlearn, scipy and librosa, on the same work in one run.
+
+    python benchmarks/kernels.py
+
+The data are synthetic: frames drawn from the HMMs themselves, and noise for audio. Every pair of
+results is checked to agree before it is timed. Times are the best of three on one core, and
+hmmlearn gets the faster of its two implementations.
+"""
+
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+
+import librosa
+import numpy as np
+from numpy.typing import NDArray
+from scipy.signal import sosfilt
+from threadpoolctl import threadpool_limits
+
+from tiers.acoustic.gaussian import Gaussians
+from tiers.acoustic.hmm import STATES, Hmms
+from tiers.acoustic.hmmlearn_models import as_hmmlearn
+from tiers.clock import FRAMES
+from tiers.frontend.filterbank import envelopes
+from tiers.frontend.vocoder import CHANNELS, DIMENSIONS, RATE, Vocoder
+from tiers.paper.estimation import embedded_counts
+from tiers.paper.grammars import monos_grammar
+from tiers.paper.inventory import Inventory
+from tiers.parallel import run
+from tiers.phonetics.grammar import Grammar
+from tiers.phonetics.lexicon import cmudict
+from tiers.phonetics.paper_tier import Segments
+from tiers.search.element_graph import element_graph
+from tiers.search.forward_backward import forward_backward
+from tiers.search.graph import Graph
+from tiers.search.viterbi import viterbi
+
+Row = tuple[str, str, float, float, float]  # work, peer, its time, ours, the ratio aimed at
+Frames = NDArray[np.float32]
+
+CYCLES = 3
+RANDOM = np.random.default_rng(0)
+
+
+def best_time(work: Callable[[], object], clock: Callable[[], float] = time.process_time) -> float:
+    times = []
+    for _ in range(3):
+        started = clock()
+        work()
+        times.append(clock() - started)
+    return min(times)
+
+
+def random_hmms(n_elements: int) -> Hmms:
+    shape = n_elements * STATES, 1, DIMENSIONS
+    densities = Gaussians(RANDOM.normal(0, 0.7, shape), np.ones(shape), np.ones(shape[:2]))
+    return Hmms(densities, np.full(shape[0], 0.7))
+
+
+def sources(graph: Graph) -> NDArray[np.int64]:
+    return np.repeat(np.arange(len(graph.columns)), np.diff(graph.offsets))
+
+
+def as_markov_chain(grammar: Grammar, hmms: Hmms) -> tuple[Graph, Frames, Frames]:
+    """The grammar's graph as hmmlearn can hold it, with its start and transition probabilities.
+
+    Rows add up to one, and a path may end anywhere.
+    """
+    graph = element_graph(grammar, hmms.steps)
+    transitions = np.zeros((len(graph.columns),) * 2)
+    transitions[sources(graph), graph.targets] = np.exp(graph.weights)
+    transitions /= transitions.sum(1, keepdims=True)
+    start = np.isfinite(graph.initial) / np.isfinite(graph.initial).sum()
+    with np.errstate(divide="ignore"):
+        graph = graph._replace(
+            weights=np.log(transitions[sources(graph), graph.targets], dtype=np.float32),
+            initial=np.log(start, dtype=np.float32),
+            final=np.zeros_like(graph.final),
+        )
+    return graph, start, transitions
+
+
+def training(work: str, n_elements: int, n_sequences: int, length: int) -> Row:
+    """Baum-Welch on a string of elements."""
+    hmms = random_hmms(n_elements)
+    graph, start, transitions = as_markov_chain(Grammar.chain(range(n_elements)), hmms)
+    peer = partial(as_hmmlearn, hmms.gaussians, start, transitions)
+    states = np.sort(RANDOM.integers(len(start), size=(n_sequences, length))).ravel()
+    frames = RANDOM.normal(hmms.gaussians.means[states, 0]).astype(np.float32)
+    lengths, origin = [length] * n_sequences, sources(graph)
+
+    def ours() -> Gaussians:
+        densities, current = hmms.gaussians, graph
+        for _ in range(CYCLES):
+            occupancy, arcs, _ = forward_backward(
+                current, densities.scores(frames), lengths=lengths
+            )
+            densities = densities.updated(densities.statistics(frames, occupancy))
+            weights = np.log(arcs / np.bincount(origin, arcs)[origin], dtype=np.float32)
+            current = current._replace(weights=weights)
+        return densities
+
+    def theirs(implementation: str) -> NDArray[np.float64]:
+        model = peer().set_params(n_iter=CYCLES, tol=-np.inf, implementation=implementation)
+        return model.fit(frames, lengths).means_
+
+    np.testing.assert_allclose(ours().means[:, 0], theirs("scaling"), atol=1e-3)
+    peer_time = min(best_time(partial(theirs, each)) for each in ("log", "scaling"))
+    return work, "hmmlearn", peer_time, best_time(ours), 30
+
+
+def decoding(work: str, grammar: Grammar, n_sequences: int, length: int) -> Row:
+    hmms = random_hmms(grammar.symbols.max() + 1)
+    graph, start, transitions = as_markov_chain(grammar, hmms)
+    peer = as_hmmlearn(hmms.gaussians.select(graph.columns[:, 0]), start, transitions)
+    takes = [peer.sample(length, seed)[0].astype(np.float32) for seed in range(n_sequences)]
+
+    def ours() -> list[float]:
+        return [viterbi(graph, hmms.scores(frames)).score for frames in takes]
+
+    def theirs() -> list[float]:
+        return [peer.decode(frames)[0] for frames in takes]
+
+    np.testing.assert_allclose(ours(), theirs(), rtol=1e-5)
+    return work, "hmmlearn", best_time(theirs), best_time(ours), 10
+
+
+def front_end(seconds: int) -> Iterator[Row]:
+    samples = RANDOM.normal(0, 0.1, seconds * RATE).astype(np.float32)
+    vocoder, hop = Vocoder.design(), FRAMES.hop(RATE)
+
+    def with_scipy() -> NDArray[np.float64]:
+        bands = (np.abs(sosfilt(band, samples)) for band in vocoder.bands)
+        return np.array([sosfilt(vocoder.smoothing, band)[hop - 1 :: hop] for band in bands]).T
+
+    def with_librosa() -> Frames:
+        sizes = {"n_fft": 512, "win_length": 400, "hop_length": hop, "n_mels": len(CHANNELS)}
+        return librosa.power_to_db(librosa.feature.melspectrogram(y=samples, sr=RATE, **sizes))
+
+    filtered = envelopes(samples, vocoder.bands, hop, smoothing=vocoder.smoothing)
+    np.testing.assert_allclose(filtered, with_scipy(), atol=1e-4)
+    ours, work = best_time(partial(vocoder.frames, samples)), f"Front end, {seconds} s of audio"
+    yield work, "`scipy.signal.sosfilt`", best_time(with_scipy), ours, 15
+    yield work, "librosa's mel spectrogram", best_time(with_librosa), ours, 2
+
+
+def two_cores(n_batches: int) -> Row:
+    """One cycle of embedded re-estimation, spread as training spreads it; by the wall clock."""
+    hmms = random_hmms(15)
+    sentence = Segments(np.arange(100, dtype=np.int32) % 15, np.arange(101) * 6)
+    states = np.repeat(sentence.symbols[:, None] * STATES + np.arange(STATES), 2)
+    frames = RANDOM.normal(hmms.gaussians.means[np.tile(states, 100), 0]).astype(np.float32)
+    count = partial(embedded_counts, hmms, strings=[sentence] * 100)
+
+    def cycle(jobs: int) -> list[object]:
+        return list(run(count, [frames] * n_batches, jobs=jobs))
+
+    one, two = (best_time(partial(cycle, jobs), time.perf_counter) for jobs in (1, 2))
+    hours = FRAMES.seconds(n_batches * len(frames)) / 3600
+    return f"Embedded re-estimation on two cores, {hours:.0f} h", "one core", one, two, 1.7
+
+
+def rows() -> Iterator[Row]:
+    lexicon = cmudict()
+    inventory = Inventory(filter(None, map(lexicon.phone_set.phone, lexicon.symbols)))
+    monos, transition = monos_grammar(inventory), inventory.mappings["transition"]
+    yield training("Isolated training, 1,000 segments", 1, 1000, 10)
+    yield training("Embedded training, 20 sentences", 30, 20, 300)
+    yield decoding("Decoding 100 words, MONOS transition tier", transition.grammar(monos), 100, 60)
+    yield decoding("Decoding 10 words, MONOS baseline", monos, 10, 60)
+    connected = transition.grammar(monos.looped())
+    yield decoding("Decoding 2 minutes, transition tier", connected, 12, 1000)
+    yield from front_end(60)
+    yield two_cores(48)
+
+
+if __name__ == "__main__":
+    print("| work | peer | peer (ms) | tiers (ms) | ratio | aim |")
+    print("| --- | --- | ---: | ---: | ---: | ---: |")
+    with threadpool_limits(1):
+        for work, peer, theirs, ours, aim in rows():
+            times = f"{theirs * 1000:.1f} | {ours * 1000:.1f}"
+            print(f"| {work} | {peer} | {times} | {theirs / ours:.1f} | {aim} |", flush=True)

@@ -1,0 +1,97 @@
+"""Automatic annotation with linear labels, learned from transcripts alone.
+
+The paper aligned its words with a hand-made dictionary of spectra. Here knowledge of phonetics
+enters only as the order in which labels are untied: five broad classes, then the classes that the
+tiers tell apart, then every label.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from functools import partial, reduce
+from operator import add
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tiers.acoustic.gaussian import Gaussians
+from tiers.acoustic.hmm import STATES, Hmms
+from tiers.paper.estimation import transcript_counts, widening
+from tiers.paper.inventory import Inventory
+from tiers.paper.utterances import Utterance
+from tiers.parallel import run
+from tiers.phonetics.grammar import Grammar
+from tiers.phonetics.paper_tier import Segments
+from tiers.phonetics.subphones import Label
+from tiers.search.element_graph import element_graph
+from tiers.search.viterbi import viterbi
+
+BACK_OFF_FRAMES = 5.0  # what a label's state borrows from those of labels like it
+# The scale of the scores in each pass. Early on, soft alignments keep bad guesses from setting.
+_BROAD_PASSES = (0.1, 0.2, 0.3, 0.5)
+_CLASS_PASSES = (0.3, 0.5, 1.0)
+_LABEL_PASSES = (0.5, 1.0, 1.0)
+# Where each broad class starts on the energy axis, in standard deviations.
+_LOUDNESS = {"quiet": -1.5, "noise": -0.7, "buzz": -0.5, "sonorant": 0.3, "vowel": 0.8}
+
+
+def flat_start(inventory: Inventory, batches: list[list[Utterance]], jobs: int | None) -> Hmms:
+    """HMMs of the labels, from utterances that have no times, or only those of their phones."""
+    frames = np.concatenate([utterance.frames for batch in batches for utterance in batch])
+    broad = [_broad_class(label) for label in inventory.labels]
+    hmms = Hmms.flat(len(broad), frames)
+    flat = hmms.gaussians
+    means = flat.means.copy()
+    means[:, 0, -1] += np.repeat([_LOUDNESS[name] for name in broad], STATES) * frames[:, -1].std()
+    hmms = Hmms(Gaussians(means, flat.variances, flat.weights), hmms.stay)
+
+    classes = label_classes(inventory)
+    ties = [_groups(broad) // STATES] * len(_BROAD_PASSES) + [classes // STATES] * len(
+        _CLASS_PASSES
+    )
+    for number, scale in enumerate((*_BROAD_PASSES, *_CLASS_PASSES, *_LABEL_PASSES)):
+        count = partial(transcript_counts, hmms, scale=scale)
+        counts = reduce(add, run(count, batches, jobs=jobs, description="flat start"))
+        tied = number < len(ties)
+        hmms = hmms.updated(
+            counts.pooled(ties[number]) if tied else counts.backed_off(classes, BACK_OFF_FRAMES)
+        )
+    return hmms
+
+
+def label_classes(inventory: Inventory) -> NDArray[np.int64]:
+    """A group for each state: that state of all the labels that the tiers do not tell apart."""
+    elements = np.stack([mapping.element for mapping in inventory.mappings.values()], axis=1)
+    return _groups([tuple(row) for row in elements.tolist()])
+
+
+def annotate(hmms: Hmms, utterance: Utterance) -> Segments:
+    """The utterance's most likely labels. Given phone boundaries stay where they are."""
+    frames, grammar, timing = utterance
+    graph = element_graph(grammar, hmms.steps)
+    path = widening(viterbi, graph, hmms.scores(frames), corridor=timing and timing.corridor())
+    symbols, edges = segments_of(grammar, path.states)
+    if timing:
+        edges = np.rint(np.interp(edges, timing.roomy, timing.given)).astype(np.int64)
+    return Segments(symbols, edges).merged()
+
+
+def segments_of(grammar: Grammar, states: NDArray[np.int32]) -> Segments:
+    """The symbols along a path through a grammar's `element_graph`."""
+    return Segments(grammar.symbols[states // STATES], np.arange(len(states) + 1)).merged()
+
+
+def _broad_class(label: Label) -> str:
+    match label.kind:
+        case "silence" | "gap":
+            return "quiet"
+        case "burst" | "aspiration" | "frication":
+            return "buzz" if label.phone.voiced else "noise"
+        case "vowel" | "glide":
+            return "vowel"
+    return "sonorant"
+
+
+def _groups(keys: Sequence[Hashable]) -> NDArray[np.int64]:
+    numbers = {key: number for number, key in enumerate(dict.fromkeys(keys))}
+    return (np.array([numbers[key] for key in keys])[:, None] * STATES + np.arange(STATES)).ravel()

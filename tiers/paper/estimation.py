@@ -1,0 +1,119 @@
+"""The E steps of training. Each differs from the others only in the graph that it searches."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tiers.acoustic.hmm import STATES, Counts, Hmms
+from tiers.clock import FRAMES
+from tiers.errors import SearchError
+from tiers.paper.utterances import Utterance
+from tiers.phonetics.grammar import Grammar
+from tiers.phonetics.paper_tier import Segments
+from tiers.search.element_graph import element_graph
+from tiers.search.forward_backward import forward_backward
+from tiers.search.graph import Graph
+
+Result = TypeVar("Result")
+Frames = NDArray[np.float32]
+
+_BEAMS = (150.0, 600.0, 2400.0)
+_EXACT_CELLS = 20_000_000  # frames times states
+# Embedded re-estimation lets an element wander this far, which keeps its cost linear.
+_WANDER = int(FRAMES.frames(0.25))
+_ONE_ELEMENT = Grammar.chain([0])
+
+
+def widening(
+    search: Callable[..., Result], graph: Graph, scores: Frames, **options: object
+) -> Result:
+    """Search with wider and wider beams until a path survives, and lastly with none."""
+    *beams, widest = (*_BEAMS, *[np.inf] * (len(scores) * len(graph.columns) < _EXACT_CELLS))
+    for beam in beams:
+        try:
+            return search(graph, scores, beam=beam, **options)
+        except SearchError:
+            continue
+    return search(graph, scores, beam=widest, **options)
+
+
+def transcript_counts(hmms: Hmms, utterances: list[Utterance], *, scale: float = 1.0) -> Counts:
+    """Embedded re-estimation from what the utterances may hold, with the scores scaled."""
+    searches = (
+        (len(frames), grammar, timing and timing.corridor())
+        for frames, grammar, timing in utterances
+    )
+    return _embedded(hmms, np.concatenate([each.frames for each in utterances]), searches, scale)
+
+
+def embedded_counts(hmms: Hmms, frames: Frames, strings: list[Segments]) -> Counts:
+    """Embedded re-estimation from the order of the elements of utterances that lie end to end."""
+
+    def corridor(edges: NDArray[np.int64]) -> NDArray[np.int32]:
+        windows = np.stack((edges[:-1] - _WANDER, edges[1:] + _WANDER), axis=1)
+        return np.repeat(windows, STATES, axis=0).astype(np.int32)
+
+    searches = ((edges[-1], Grammar.chain(symbols), corridor(edges)) for symbols, edges in strings)
+    return _embedded(hmms, frames, searches, 1.0)
+
+
+def initial_counts(hmms: Hmms, frames: Frames, strings: list[Segments]) -> Counts:
+    """Isolated initialisation: every segment is shared evenly among its element's states."""
+    symbols, lengths = _end_to_end(strings)
+    owner = np.repeat(np.arange(len(lengths)), lengths)
+    position = np.arange(len(frames)) - (np.cumsum(lengths) - lengths)[owner]
+    states = symbols[owner] * STATES + position * STATES // lengths[owner]
+    stayed = states[1:][(states[1:] == states[:-1]) & (position[1:] > 0)]
+    stays = np.bincount(stayed, minlength=len(hmms.stay)).astype(float)
+    return Counts(hmms.gaussians.statistics(frames, states), stays)
+
+
+def isolated_counts(hmms: Hmms, frames: Frames, strings: list[Segments]) -> Counts:
+    """Isolated re-estimation: every segment that is long enough trains its own element."""
+    symbols, lengths = _end_to_end(strings)
+    symbols = np.where(lengths >= STATES, symbols, -1)
+    element_of_frame = np.repeat(symbols, lengths)
+    parts = [
+        segment_counts(hmms.element(e), frames[element_of_frame == e], lengths[symbols == e])
+        for e in range(len(hmms))
+    ]
+    return Counts.joined(parts)
+
+
+def segment_counts(hmm: Hmms, frames: Frames, lengths: NDArray[np.integer]) -> Counts:
+    """The counts of one element's HMM over its segments, which lie end to end."""
+    graph = element_graph(_ONE_ELEMENT, hmm.steps)
+    occupancy, arcs, _ = forward_backward(graph, hmm.scores(frames), lengths=lengths)
+    return Counts(hmm.gaussians.statistics(frames, occupancy), arcs[graph.offsets[:-1]])
+
+
+def _end_to_end(strings: list[Segments]) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
+    lengths = [np.diff(string.edges) for string in strings]
+    return np.concatenate([string.symbols for string in strings]), np.concatenate(lengths)
+
+
+def _embedded(
+    hmms: Hmms,
+    frames: Frames,
+    searches: Iterable[tuple[int, Grammar, NDArray[np.int32] | None]],
+    scale: float,
+) -> Counts:
+    # Each utterance's scores give way to its occupancy, which halves the memory.
+    table, stays = hmms.scores(frames), np.zeros(len(hmms.stay))
+    table *= scale
+    start = 0
+    for length, grammar, corridor in searches:
+        rows = table[start : start + length]
+        start += length
+        graph = element_graph(grammar, hmms.steps)
+        try:
+            rows[:], arcs, _ = widening(forward_backward, graph, rows, corridor=corridor)
+        except SearchError:  # fewer frames than states: the other stages still use the utterance
+            rows[:] = 0
+            continue
+        stays += np.bincount(graph.columns[:, 0], arcs[graph.offsets[:-1]], len(stays))
+    return Counts(hmms.gaussians.statistics(frames, table), stays)
