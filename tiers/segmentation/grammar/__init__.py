@@ -1,0 +1,1 @@
+"""The adaptor grammar behind the default segmenter, and its sampler."""

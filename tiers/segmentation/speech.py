@@ -1,0 +1,101 @@
+"""From sound to words: decode recordings to phones, then find words with no lexicon."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tiers.annotation import Annotation, Interval, Tier
+from tiers.batch.report import Failure, OnFailure, Report, attempt_each
+from tiers.batch.settings import ModelSource, prepare_model
+from tiers.batch.textgrids import textgrid_name
+from tiers.corpus import Corpus, Recording, read_corpus
+from tiers.errors import OutputError
+from tiers.files import PathLike
+from tiers.formats import textgrid
+from tiers.outputs import Output, guard_folder
+from tiers.phonetics.phone_sets import detect_phone_set, is_noise, is_pause
+from tiers.segmentation.collocations import CollocationSegmenter
+from tiers.segmentation.methods import Segmenter
+from tiers.segmentation.utterances import Utterances
+
+if TYPE_CHECKING:
+    from tiers.model import Model
+
+TIER_NAME = "word-like"
+
+
+def find_words(phone_tiers: Sequence[Tier], *, segmenter: Segmenter | None = None) -> list[Tier]:
+    """A tier of word-like intervals for each tier of phones, learnt from all of them together.
+
+    Each stretch between pauses is an utterance. A label is the interval's phones.
+    """
+    stretches = [list(_between_pauses(tier)) for tier in phone_tiers]
+    phone_set = detect_phone_set(label for tier in phone_tiers for label in tier.labels)
+    corpus = Utterances.from_words(
+        (
+            [[tier.labels[index].strip() for index in stretch]]
+            for tier, own in zip(phone_tiers, stretches, strict=True)
+            for stretch in own
+        ),
+        phone_set,
+    )
+    found = iter((segmenter or CollocationSegmenter()).fit(corpus).segment(corpus).words())
+    results = []
+    for tier, own in zip(phone_tiers, stretches, strict=True):
+        intervals = []
+        for stretch in own:
+            first = stretch[0]
+            for word in next(found):
+                start, end = tier.starts[first], tier.ends[first + len(word) - 1]
+                intervals.append(Interval(float(start), float(end), " ".join(word)))
+                first += len(word)
+        results.append(Tier(TIER_NAME, intervals))
+    return results
+
+
+def _between_pauses(tier: Tier) -> Iterator[NDArray[np.int64]]:
+    spoken = np.flatnonzero([not (is_pause(label) or is_noise(label)) for label in tier.labels])
+    apart = (np.diff(spoken) > 1) | (tier.starts[spoken[1:]] > tier.ends[spoken[:-1]] + 1e-6)
+    return filter(len, np.split(spoken, np.flatnonzero(apart) + 1))
+
+
+def segment_corpus(
+    corpus: Corpus,
+    output: PathLike,
+    *,
+    model: ModelSource = None,
+    segmenter: Segmenter | None = None,
+    jobs: int | None = None,
+    on_failure: OnFailure | None = None,
+) -> Report:
+    """Write a TextGrid of word-like intervals and decoded phones for each recording."""
+    recordings, report = read_corpus(corpus), Report()
+    guard_folder(output)
+    decode = partial(_decode_phones, prepare_model(model, None, None))
+    decoded = list(
+        attempt_each(
+            decode, recordings, report, jobs=jobs, description="decode", on_failure=on_failure
+        )
+    )
+    words = find_words([phones for _, phones in decoded], segmenter=segmenter)
+    for (recording, phones), found in zip(decoded, words, strict=True):
+        try:
+            target = Output(Path(output), textgrid_name(recording))
+            annotation = Annotation([found, phones], float(phones.ends[-1]))
+            target.write(textgrid.render(annotation, target.path).encode(errors="replace"), {})
+        except OutputError as error:
+            report.done -= 1
+            report.failures.append(Failure(recording, error))
+            if on_failure is None:
+                report.warnings.append(str(error))
+            else:
+                on_failure(recording, error)
+    return report
+
+
+def _decode_phones(model: "Model", recording: Recording) -> Tier:
+    return model.decode(recording.load(rate=model.sample_rate), phones=True)["phones"]
