@@ -9,6 +9,7 @@ __version__ = "0.1.0"
 _MODULES = {
     "annotation": ["Annotation", "Interval", "Tier"],
     "audio": ["Audio", "load_audio"],
+    "batch.corrections": ["with_corrections"],
     "batch.measuring": ["measure_corpus"],
     "batch.recognizing": ["recognize_corpus"],
     "batch.report": ["Report"],
@@ -25,6 +26,8 @@ _MODULES = {
     "phonetics.lexicon": ["Lexicon", "read_lexicon", "write_lexicon"],
     "plotting": ["plot"],
     "scoring": ["score"],
+    "segmentation": ["Utterances", "read_utterances", "score_words", "segment"],
+    "segmentation.speech": ["find_words", "segment_corpus"],
     "training": ["adapt", "train"],
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}

@@ -1,5 +1,6 @@
 """Recordings from files or arrays, as mono float32 samples at the rate asked for."""
 
+import math
 import os
 import re
 import shlex
@@ -20,7 +21,7 @@ from tiers.files import PathLike
 
 Samples = NDArray[np.float32]
 
-_BLOCK = 2**19
+_BLOCK = 2**16
 _MOST_CHANNELS = 64
 _UNKNOWN_LENGTH = 2**63 - 1
 # What programs put in a header when they write to a pipe and cannot know the size.
@@ -48,7 +49,13 @@ class _Stream(soundfile.SoundFile):
         return False
 
     def blocks_in_order(self) -> Iterator[Samples]:
-        while len(block := self.read(_BLOCK // self.channels, "float32", always_2d=True)):
+        # libsndfile turns 16-bit samples into floats several times more slowly than numpy.
+        kind = np.int16 if self.subtype == "PCM_16" else np.float32
+        buffer = np.empty((_BLOCK // self.channels, self.channels), kind)
+        while count := self.buffer_read_into(buffer, buffer.dtype.name):
+            block = buffer[:count].astype(np.float32)
+            if kind is np.int16:
+                block *= 2**-15
             yield block
 
 
@@ -184,14 +191,14 @@ def _mono(name: str, blocks: Iterable[Samples], channel: int | None) -> Iterator
         channels = block.shape[1]
         if channel is not None and not 1 <= channel <= channels:
             raise AudioError(f"{name}: has no channel {channel}; choose from 1 to {channels}")
-        if not np.isfinite(block).all():
+        if not math.isfinite(power := float(np.vdot(block, block))):
             raise AudioError(f"{name}: some samples are NaN or infinite; export it again")
         if channel is not None or channels == 1:
             yield np.ascontiguousarray(block[:, (channel or 1) - 1])
             continue
         mix = block @ np.full(channels, 1 / channels, np.float32)
         mix_power += float(np.vdot(mix, mix))
-        channel_power += float(np.vdot(block, block)) / channels
+        channel_power += power / channels
         yield mix
     if mix_power < _CANCELLED * channel_power:
         raise AudioError(f"{name}: its channels cancel when mixed; choose one with --channel")

@@ -70,7 +70,9 @@ def convert(
     if not (found := list(read_all())):
         return []
     if len(found) > 1 and target.suffix.lower() not in _MANY:
-        raise OutputError(f"{target}: holds one recording, not {len(found)}; give a folder and --to")
+        raise OutputError(
+            f"{target}: holds one recording, not {len(found)}; give a folder and --to"
+        )
     if len(dict(found)) < len(found):
         raise OutputError(f"{target}: two inputs have the same name; give the folder above them")
     if target.suffix.lower() not in _MANY:

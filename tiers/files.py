@@ -45,12 +45,13 @@ def atomic_write(path: PathLike) -> Iterator[Path]:
 
     The temporary name ends in `.part`, so tell a library that writes it which format to use.
     """
-    target = Path(os.path.realpath(path))
-    temporary = target.with_name(f".{os.urandom(6).hex()}.part")
+    target = Path(os.path.realpath(path) if os.path.islink(path) else path)
+    temporary = target.parent / f".{os.urandom(6).hex()}.part"
     try:
         if target.exists() and not target.is_file():
             raise OutputError(f"{path}: is a folder or a device; give the name of a file")
-        target.parent.mkdir(parents=True, exist_ok=True)
+        if not target.parent.is_dir():
+            target.parent.mkdir(parents=True, exist_ok=True)
         yield temporary
         os.replace(temporary, target)
     except OSError as error:

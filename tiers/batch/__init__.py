@@ -1,0 +1,1 @@
+"""Jobs over a whole corpus, in which a bad file costs no other file its result."""

@@ -1,0 +1,48 @@
+"""Picking a word for each recording of a corpus."""
+
+from collections.abc import Iterable
+
+from tiers.batch.report import OnFailure, Report
+from tiers.batch.settings import Lexicons, ModelSource, input_files, listed, prepare_model
+from tiers.batch.tables import Destination, Rows, guard_destination, tabulate
+from tiers.corpus import Corpus, Recording, read_corpus, sources
+from tiers.files import PathLike
+
+
+def recognize_corpus(
+    corpus: Corpus,
+    vocabulary: PathLike | Iterable[str],
+    output: Destination = None,
+    *,
+    model: ModelSource = None,
+    lexicon: Lexicons = None,
+    phone_set: str | None = None,
+    channel: int | None = None,
+    n_best: int = 1,
+    jobs: int | None = None,
+    on_failure: OnFailure | None = None,
+) -> Report:
+    """Pick a word of `vocabulary` for each recording.
+
+    The table goes to `output`, a path or an open file, or else into the report's `rows`. With
+    `n_best`, each recording has that many rows, and there is a column `rank`.
+    """
+    given = sources(corpus)
+    recordings = read_corpus(given)
+    guard_destination(output, input_files(recordings, *given, vocabulary, model, *listed(lexicon)))
+    ready = prepare_model(model, lexicon, phone_set)
+    compiled = ready.vocabulary(vocabulary)
+
+    def recognize(recording: Recording) -> Rows:
+        audio = recording.load(rate=ready.sample_rate, channel=channel)
+        best = ready.recognize(audio, compiled, n_best=n_best)
+        if n_best == 1:
+            return [(best.word, round(float(best.confidence), 4))]
+        ranked = dict([(best.word, best.confidence), *best.alternatives])
+        return [
+            (word, round(float(confidence), 4), rank)
+            for rank, (word, confidence) in enumerate(ranked.items(), 1)
+        ][:n_best]
+
+    columns = ["word", "confidence", *["rank"] * (n_best > 1)]
+    return tabulate(recognize, recordings, columns, output, jobs, on_failure)

@@ -1,0 +1,108 @@
+"""The model and the options that a batch applies to every recording."""
+
+import os
+import pickle
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from tiers.annotation import Annotation
+from tiers.audio import Audio
+from tiers.corpus import Corpus, Recording, read_corpus
+from tiers.errors import FormatError
+from tiers.files import PACKAGE, PathLike
+from tiers.outputs import digest, file_identity
+
+if TYPE_CHECKING:
+    from tiers.model import Model
+    from tiers.phonetics.lexicon import Lexicon
+
+ModelSource: TypeAlias = "Model | PathLike | None"
+Lexicons: TypeAlias = "Lexicon | PathLike | Sequence[Lexicon | PathLike] | None"
+
+
+def listed(lexicon: Lexicons) -> list[Any]:
+    if isinstance(lexicon, list | tuple):
+        return list(lexicon)
+    return [] if lexicon is None else [lexicon]
+
+
+def prepare_model(model: ModelSource, lexicon: Lexicons, phone_set: str | None) -> "Model":
+    """The model with its lexicons applied; a later lexicon overrides an earlier one."""
+    from tiers.model import load
+
+    ready = load(model) if model is None or isinstance(model, str | os.PathLike) else model
+    for each in listed(lexicon):
+        ready = ready.with_lexicon(each, phone_set=phone_set)
+    return ready
+
+
+def merged_lexicon(lexicon: Lexicons, phone_set: str | None) -> "Lexicon | PathLike | None":
+    """Several lexicons as one, a later one overriding an earlier."""
+    from tiers.phonetics.lexicon import read_lexicon
+
+    first, *others = listed(lexicon) or [None]
+    if others:
+        first = read_lexicon(first, phone_set=phone_set)
+    for each in others:
+        first = first.overridden_by(read_lexicon(each, phone_set=first.phone_set))
+    return first
+
+
+def with_text(corpus: Corpus, text: str | None) -> list[Recording]:
+    """The corpus's recordings; `text`, if given, is what is said in each of them."""
+    recordings = read_corpus(corpus)
+    return recordings if text is None else [replace(each, text=text) for each in recordings]
+
+
+def input_files(recordings: Sequence[Recording], *others: object) -> Iterator[Path]:
+    """Every file that a run reads, which no output may replace."""
+    yield from (Path(each) for each in others if isinstance(each, str | os.PathLike))
+    for recording in recordings:
+        yield from (recording.audio, *recording.companions)
+        yield from [recording.label_file] if recording.label_file else []
+
+
+def fingerprint(*ingredients: object) -> str:
+    """Differs whenever the installed package, a file or an object among `ingredients` does."""
+    package = sorted(path for path in PACKAGE.rglob("*") if path.suffix in (".py", ".tiers"))
+    parts = [
+        file_identity(each) if isinstance(each, str | os.PathLike) else digest(pickle.dumps(each))
+        for each in (*package, *ingredients)
+    ]
+    return digest(repr(parts).encode())
+
+
+@dataclass(frozen=True)
+class Aligning:
+    """How to align each recording; see `align_corpus`."""
+
+    syllables: bool = False
+    ipa: bool = False
+    phones: bool = False
+    speaker_tiers: tuple[str, ...] = ()
+
+    def transcript(self, recording: Recording) -> str | Annotation:
+        transcript = recording.transcript()
+        if transcript is None:
+            recording.load()  # A missing or broken recording is the cause to name first.
+            raise recording.missing_transcript()
+        return transcript
+
+    def align(self, model: "Model", audio: Audio, transcript: str | Annotation) -> Any:
+        others = []
+        if self.speaker_tiers and isinstance(transcript, Annotation):
+            speakers = [tier for tier in transcript if tier.name in self.speaker_tiers]
+            others = [tier for tier in transcript if tier.name not in self.speaker_tiers]
+            if not speakers:
+                raise FormatError(
+                    f"{audio.name}: its transcript has no tier named by --speaker-tier; "
+                    f"its tiers are {', '.join(transcript.names)}"
+                )
+            transcript = Annotation(speakers, transcript.duration)
+        alignment = model.align(
+            audio, transcript, syllables=self.syllables, ipa=self.ipa, phones=self.phones
+        )
+        alignment.tiers += others
+        return alignment

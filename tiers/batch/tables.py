@@ -1,0 +1,50 @@
+"""Batches that give one table."""
+
+import os
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import Any, TextIO
+
+from tiers.batch.report import OnFailure, Report, attempt_each
+from tiers.corpus import Recording
+from tiers.files import PathLike
+from tiers.outputs import guard_output
+from tiers.tables import print_table, write_table
+
+Rows = list[tuple[Any, ...]]
+Destination = PathLike | TextIO | None
+
+
+def guard_destination(output: Destination, inputs: Iterable[Path]) -> None:
+    if isinstance(output, str | os.PathLike):
+        guard_output(output, inputs)
+
+
+def tabulate(
+    job: Callable[[Recording], Rows],
+    recordings: list[Recording],
+    columns: Sequence[str],
+    output: Destination,
+    jobs: int | None,
+    on_failure: OnFailure | None,
+) -> Report:
+    """Send each recording's rows to `output` as they come, or keep them in the report."""
+    report = Report(["audio", *columns])
+    results = attempt_each(
+        job, recordings, report, jobs=jobs, description=job.__name__, on_failure=on_failure
+    )
+    rows = ((str(recording.audio), *row) for recording, found in results for row in found)
+    if output is None:
+        report.rows += rows
+    else:
+        deliver(output, report.columns, rows)
+    return report
+
+
+def deliver(
+    output: PathLike | TextIO, columns: Sequence[str], rows: Iterable[Sequence[Any]]
+) -> None:
+    if isinstance(output, str | os.PathLike):
+        write_table(output, columns, rows)
+    else:
+        print_table(output, columns, rows)

@@ -1,0 +1,222 @@
+"""Batches that write one TextGrid per recording: aligning and decoding."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from tiers.annotation import COLUMNS, Annotation
+from tiers.batch.guesses import write_guesses
+from tiers.batch.report import OnFailure, Report, attempt_each
+from tiers.batch.settings import (
+    Aligning,
+    Lexicons,
+    ModelSource,
+    fingerprint,
+    listed,
+    prepare_model,
+    with_text,
+)
+from tiers.corpus import Corpus, Recording, read_corpus, sources
+from tiers.errors import OutputError, TiersError
+from tiers.files import PathLike
+from tiers.formats import read_annotation, textgrid
+from tiers.outputs import Output, State, digest, file_identity, guard_folder, is_among, spare_output
+from tiers.tables import format_table, tsv_cell
+
+if TYPE_CHECKING:
+    from tiers.model import Model
+
+CHECK_COLUMNS = ("textgrid", "start", "end", "label", "confidence", "reason")
+
+
+def align_corpus(
+    corpus: Corpus,
+    output: PathLike,
+    *,
+    model: ModelSource = None,
+    text: str | None = None,
+    lexicon: Lexicons = None,
+    phone_set: str | None = None,
+    channel: int | None = None,
+    syllables: bool = False,
+    ipa: bool = False,
+    phones: bool = False,
+    speaker_tiers: Sequence[str] = (),
+    jobs: int | None = None,
+    on_failure: OnFailure | None = None,
+) -> Report:
+    """Align each recording with its transcript, and write TextGrids to the folder `output`.
+
+    The folder also gets `confidences.tsv`, `guesses.dict` and `check.tsv`, whose rows, worst
+    first, are the report's. A rerun skips what is done and keeps what has been corrected.
+    """
+    aligning = Aligning(syllables, ipa, phones, tuple(speaker_tiers))
+    given = sources(corpus)
+    recordings = with_text(given, text)
+    guard_folder(output)
+    request = fingerprint(model, *listed(lexicon), (phone_set, channel, aligning))
+    ready = prepare_model(model, lexicon, phone_set)
+    job = _Job(ready, Path(output), request, channel, aligning)
+    return _run(job, recordings, [*given, *listed(lexicon)], jobs, on_failure)
+
+
+def decode_corpus(
+    corpus: Corpus,
+    output: PathLike,
+    *,
+    model: ModelSource = None,
+    channel: int | None = None,
+    phones: bool = False,
+    jobs: int | None = None,
+    on_failure: OnFailure | None = None,
+) -> Report:
+    """Label each recording with no transcript, and write TextGrids as `align_corpus` does."""
+    given = sources(corpus)
+    recordings = read_corpus(given)
+    guard_folder(output)
+    request = fingerprint(model, (channel, phones))
+    job = _Job(prepare_model(model, None, None), Path(output), request, channel, None, phones)
+    return _run(job, recordings, given, jobs, on_failure)
+
+
+def textgrid_name(recording: Recording) -> str:
+    return f"{recording.name}.TextGrid"
+
+
+@dataclass(frozen=True)
+class _Job:
+    """Brings one recording's TextGrid up to date. With no `aligning`, it decodes."""
+
+    model: "Model"
+    folder: Path
+    request: str
+    channel: int | None
+    aligning: Aligning | None
+    phones: bool = False
+
+    @property
+    def name(self) -> str:
+        return "align" if self.aligning else "decode"
+
+    def __call__(self, recording: Recording) -> tuple[str, dict[str, Any]]:
+        """What was done (`made`, `skipped` or `corrected`), and the notes on the TextGrid."""
+        output = Output(self.folder, textgrid_name(recording))
+        self._refuse_to_replace(output, recording)
+        if output.state is State.EDITED and output.notes.get("job") == self.name:
+            read_annotation(output.path)  # A damaged file is no correction, and no result.
+            return "corrected", output.notes
+        try:
+            return self._update(output, recording)
+        except TiersError as error:
+            if output.state is State.UNTOUCHED:
+                raise type(error)(f"{error} ({output.path} is from an earlier run)") from error
+            raise
+
+    def _refuse_to_replace(self, output: Output, recording: Recording) -> None:
+        if output.state is State.ABSENT:
+            return
+        inputs = [*recording.companions, recording.label_file]
+        if output.state is State.FOREIGN and is_among(output.path, inputs):
+            raise OutputError(
+                f"{output.path}: is an input, so it was left as it is; "
+                "choose another folder with -o"
+            )
+        source = Path(os.path.abspath(self.folder / output.notes.get("audio", "")))
+        if source.is_file() and recording.audio.exists() and not source.samefile(recording.audio):
+            raise OutputError(
+                f"{output.path}: belongs to {source}, so {recording.audio} got no "
+                "TextGrid; choose another folder with -o, or give both recordings in one run"
+            )
+
+    def _update(self, output: Output, recording: Recording) -> tuple[str, dict[str, Any]]:
+        transcript = self.aligning.transcript(recording) if self.aligning else ""
+        said = transcript if isinstance(transcript, str) else list(transcript.rows())
+        inputs = self.request, file_identity(recording.audio), recording.channel, said
+        request = digest(ascii(inputs).encode())
+        if output.matches_notes and output.notes.get("request") == request:
+            return "skipped", output.notes
+        audio = recording.load(rate=self.model.sample_rate, channel=self.channel)
+        notes: dict[str, Any] = {"job": self.name, "request": request}
+        notes["audio"] = os.path.relpath(recording.audio, self.folder)
+        if self.aligning:
+            annotation = self.aligning.align(self.model, audio, transcript)
+            notes["guesses"] = annotation.guesses
+            notes["concerns"] = [
+                (
+                    float(each.start),
+                    float(each.end),
+                    each.label,
+                    float(each.confidence),
+                    each.reason,
+                )
+                for each in annotation.concerns
+            ]
+        else:
+            annotation = self.model.decode(audio, phones=self.phones)
+        notes["confidences"] = "".join(self._confidences(annotation, textgrid_name(recording)))
+        output.write(textgrid.render(annotation, output.path).encode(errors="replace"), notes)
+        return "made", notes
+
+    def _confidences(self, annotation: Annotation, name: str) -> Iterator[str]:
+        for tier in annotation:
+            wanted = not self.aligning or tier.name.rpartition(" - ")[2] in ("words", "phones")
+            if wanted and tier.confidences is not None:
+                prefix = f"{tsv_cell(name)}\t{tsv_cell(tier.name)}\t"
+                known = ~np.isnan(tier.confidences)
+                columns = (each.tolist() for each in (tier.starts, tier.ends, tier.confidences))
+                yield from [
+                    f"{prefix}{start:.4f}\t{end:.4f}\t{tsv_cell(label)}\t{confidence:.3f}\n"
+                    for start, end, confidence, label, is_known in zip(
+                        *columns, tier.labels, known.tolist(), strict=True
+                    )
+                    if label and is_known
+                ]
+
+
+def _run(
+    job: _Job,
+    recordings: list[Recording],
+    given: list[Any],
+    jobs: int | None,
+    on_failure: OnFailure | None,
+) -> Report:
+    report = Report(CHECK_COLUMNS)
+    inputs = [each for each in given if isinstance(each, str | os.PathLike)]
+    confidences = spare_output(job.folder, "confidences.tsv", inputs)
+    with confidences.open() as stream:
+        stream.write(format_table(["textgrid", *COLUMNS], []))
+        for recording, (status, notes) in attempt_each(
+            job, recordings, report, jobs=jobs, description=job.name, on_failure=on_failure
+        ):
+            name = textgrid_name(recording)
+            report.guesses |= {word: tuple(each) for word, each in notes.get("guesses", {}).items()}
+            if status == "corrected":
+                report.corrected.append(job.folder / name)
+                continue
+            report.skipped += status == "skipped"
+            stream.write(notes["confidences"])
+            report.rows += [(name, *concern) for concern in notes.get("concerns", ())]
+    report.files["confidences"] = confidences.path
+    if job.aligning:
+        _write_what_to_check(report, job.folder, inputs)
+        write_guesses(report, job.folder, "guesses.dict", inputs)
+    return report
+
+
+def _write_what_to_check(report: Report, folder: Path, inputs: list[Any]) -> None:
+    report.rows.sort(key=lambda row: row[4])
+    report.rows[:] = [
+        (name, round(start, 3), round(end, 3), label, round(confidence, 3), reason)
+        for name, start, end, label, confidence, reason in report.rows
+    ]
+    failed = [
+        (textgrid_name(recording), None, None, None, 0, f"failed: {error}")
+        for recording, error in report.failures
+    ]
+    table = spare_output(folder, "check.tsv", inputs)
+    table.write(format_table(CHECK_COLUMNS, failed + report.rows).encode(errors="replace"), {})
+    report.files["check"] = table.path

@@ -1,0 +1,81 @@
+"""The `tiers` command: arguments and messages only. Each command imports what it runs."""
+
+import gc
+import os
+import signal
+import sys
+import warnings
+from typing import Any
+
+import click
+
+from tiers import __version__
+from tiers.cli import labels, models, recordings
+from tiers.cli.messages import say
+from tiers.cli.segment import segment
+from tiers.errors import TiersError, TiersWarning
+
+_INTERRUPTED = 130
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            with warnings.catch_warnings():
+                warnings.simplefilter("always", TiersWarning)
+                warnings.showwarning = lambda message, *_, **__: say(f"warning: {message}")
+                return super().invoke(ctx)
+        except TiersError as error:
+            say(f"error: {error}")
+        except BrokenPipeError:
+            raise  # click ends quietly when the reader of a pipe has gone.
+        except OSError as error:
+            say(f"error: {error}")
+        except KeyboardInterrupt:
+            say("Interrupted. Every file written is whole; align and decode resume when run again.")
+            ctx.exit(_INTERRUPTED)
+        ctx.exit(1)
+
+
+@click.group(
+    cls=_Commands,
+    commands=[
+        recordings.demo,
+        recordings.check,
+        recordings.align,
+        recordings.decode,
+        recordings.recognize,
+        recordings.measure,
+        labels.plot,
+        labels.score,
+        labels.convert,
+        models.train,
+        models.adapt,
+        segment,
+    ],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(__version__, prog_name="tiers")
+def cli() -> None:
+    """Align, label and measure speech on parallel phonetic tiers.
+
+    An INPUT is an audio file, a folder, a manifest or a Kaldi data folder. The exit status is 0
+    only when every input gave a result.
+    """
+
+
+def main() -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if sys.argv[1:2] not in (["train"], ["adapt"]):
+        # Batches use one BLAS thread a process, and idle ones spin at start-up.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Imports make many lasting objects, which the collector would go through again and again.
+    gc.set_threshold(100_000)
+    sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        cli(prog_name="tiers")
+    finally:
+        gc.freeze()  # Spares the collector's passes at exit.

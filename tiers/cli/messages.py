@@ -1,0 +1,67 @@
+"""What commands say on standard error."""
+
+import shlex
+import sys
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import click
+
+if TYPE_CHECKING:
+    from tiers.batch.report import Report
+
+_MOST_SHOWN = 10
+
+
+def say(message: object) -> None:
+    # On a terminal, first clear the line that a progress bar may be on.
+    click.echo("\r\x1b[K" * sys.stderr.isatty() + str(message), err=True)
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def show_failure(_recording: object, error: Exception) -> None:
+    say(f"failed: {error}")
+
+
+def show_some(lines: Sequence[str], rest: str = "") -> None:
+    for line in lines[:_MOST_SHOWN]:
+        say(line)
+    if len(lines) > _MOST_SHOWN:
+        say(f"  and {len(lines) - _MOST_SHOWN:,} more{rest}")
+
+
+def finish(report: "Report", verb: str) -> None:
+    """Sum up a batch, and exit with status 1 if any recording gave no result."""
+    for warning in report.warnings:
+        say(f"warning: {warning}")
+    if report.corrected:
+        say(f"Kept {count(len(report.corrected), 'TextGrid')} that someone has edited:")
+        show_some([f"  {path}" for path in report.corrected])
+        say("  To have one made again, delete it.")
+    if path := report.files.get("guesses"):
+        say(
+            f"Guessed the pronunciation of {count(len(report.guesses), 'word')}. To correct them, "
+            f"edit {path} and run again with --lexicon {shlex.quote(str(path))}"
+        )
+    summary = f"{verb} {report.done:,} of {count(report.done + len(report.failures), 'recording')}"
+    summary += f" ({report.skipped:,} by an earlier run)" * bool(report.skipped)
+    summary += f"; {len(report.failures):,} failed" * bool(report.failures)
+    say(summary + ".")
+    if "check" in report.files and (report.rows or report.failures):
+        _show_what_to_check(report)
+    if report.failures:
+        raise click.exceptions.Exit(1)
+
+
+def _show_what_to_check(report: "Report") -> None:
+    say(f"Check by hand, worst first (all in {report.files['check']}):")
+    rows = [("failed", str(failure.recording.audio), "", "") for failure in report.failures]
+    rows += [
+        (f"{confidence:.2f}", name, f"{start:.2f}-{end:.2f} s", f"{label[:40]}: {reason}")
+        for name, start, end, label, confidence, reason in report.rows
+    ]
+    widths = [max(map(len, column)) for column in zip(*rows[:_MOST_SHOWN], strict=True)]
+    show_some(["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows])

@@ -1,0 +1,73 @@
+"""Arguments that several commands share."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+PATH = click.Path(path_type=Path, readable=False)
+
+inputs = click.argument("corpus", metavar="INPUT...", nargs=-1, required=True, type=PATH)
+model = click.option("--model", type=PATH, metavar="MODEL", help="Default: the English model.")
+text = click.option("--text", help="The transcript, in place of a file beside the recording.")
+channel = click.option(
+    "--channel",
+    type=click.IntRange(1),
+    metavar="N",
+    help="Use one channel (1 is left), not the mix.",
+)
+phones_given = click.option("--phones", is_flag=True, help="Transcripts are phones, not words.")
+textgrids = click.option(
+    "--textgrids", type=PATH, metavar="DIR", help="Use the corrected TextGrids in this folder."
+)
+speaker_tiers = click.option(
+    "--speaker-tier",
+    "speaker_tiers",
+    multiple=True,
+    metavar="NAME",
+    help="Of a TextGrid transcript, align only this tier. Repeat for several.",
+)
+
+
+def output(metavar: str, help: str, **settings: Any) -> Callable[[Any], Any]:
+    return click.option("-o", "--output", type=PATH, metavar=metavar, help=help, **settings)
+
+
+output_folder = output("DIR", "The folder for the TextGrids.", required=True)
+output_table = output("FILE", "A .tsv or .csv file. Default: standard output.")
+
+
+def lexicons(command: Any) -> Any:
+    command = click.option(
+        "--phone-set",
+        metavar="NAME",
+        help="The lexicon's symbols, if in doubt: arpabet, sampa, ipa or custom.",
+    )(command)
+    return click.option(
+        "--lexicon",
+        type=PATH,
+        multiple=True,
+        metavar="FILE",
+        help="Pronunciations of your own. Repeat for several; the last wins.",
+    )(command)
+
+
+def _connect(context: click.Context, _: click.Parameter, address: str | None) -> None:
+    if address is not None:
+        from tiers.parallel import cluster
+
+        context.with_resource(cluster(address))
+
+
+def workers(command: Any) -> Any:
+    command = click.option(
+        "--scheduler",
+        metavar="ADDRESS",
+        expose_value=False,
+        callback=_connect,
+        help="Run on the Dask cluster at this address.",
+    )(command)
+    return click.option(
+        "-j", "--jobs", type=click.IntRange(1), metavar="N", help="Processes. Default: every core."
+    )(command)

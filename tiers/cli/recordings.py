@@ -1,0 +1,115 @@
+"""The commands that take recordings."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+import tiers
+from tiers.cli import options
+from tiers.cli.messages import count, finish, say, show_failure
+
+
+@click.command()
+@options.output("DIR", "Default: tiers-demo.", default="tiers-demo")
+def demo(output: Path) -> None:
+    """Align a bundled sentence, and draw it."""
+    for path in tiers.demo(output):
+        click.echo(path)
+    say("Open the picture, or the recording and its TextGrid in Praat.")
+
+
+@click.command()
+@options.inputs
+@options.output_table
+@options.model
+@options.lexicons
+@options.phones_given
+@options.channel
+@options.workers
+def check(output: Path | None, **settings: Any) -> None:
+    """List a corpus's problems before a long run.
+
+    The exit status is 1 if there are errors; warnings cost no recording its result.
+    """
+    report = tiers.check(output=output or sys.stdout, **settings)
+    errors = sum(row[1] == "error" for row in report.rows)
+    say(
+        f"Checked {count(report.done + len(report.failures), 'recording')}: "
+        f"{count(errors, 'error')}, {count(len(report.rows) - errors, 'warning')}."
+    )
+    if errors:
+        raise click.exceptions.Exit(1)
+
+
+@click.command()
+@options.inputs
+@options.output_folder
+@options.model
+@options.text
+@options.lexicons
+@click.option("--syllables", is_flag=True, help="Add a tier of syllables with their stress.")
+@click.option("--ipa", is_flag=True, help="Write phones in IPA.")
+@options.phones_given
+@options.speaker_tiers
+@options.channel
+@options.workers
+def align(**settings: Any) -> None:
+    """Align recordings with their transcripts.
+
+    Writes a TextGrid for each, and confidences.tsv, guesses.dict and check.tsv. A rerun skips
+    what is done, redoes what has changed, and keeps TextGrids that you have corrected.
+    """
+    finish(tiers.align_corpus(**settings, on_failure=show_failure), "Aligned")
+
+
+@click.command()
+@options.inputs
+@options.output_folder
+@options.model
+@click.option("--phones", is_flag=True, help="Add a tier of phones.")
+@options.channel
+@options.workers
+def decode(**settings: Any) -> None:
+    """Label recordings that have no transcript."""
+    finish(tiers.decode_corpus(**settings, on_failure=show_failure), "Decoded")
+
+
+@click.command()
+@options.inputs
+@click.option(
+    "--vocabulary", type=options.PATH, required=True, metavar="FILE", help="One word a line."
+)
+@options.output_table
+@options.model
+@options.lexicons
+@click.option("--n-best", type=click.IntRange(1), default=1, metavar="N", help="Words a recording.")
+@options.channel
+@options.workers
+def recognize(output: Path | None, **settings: Any) -> None:
+    """Pick a word for each recording from a list."""
+    report = tiers.recognize_corpus(
+        output=output or sys.stdout, **settings, on_failure=show_failure
+    )
+    finish(report, "Recognized")
+
+
+@click.command()
+@options.inputs
+@options.textgrids
+@options.output_table
+@options.model
+@options.text
+@options.lexicons
+@options.phones_given
+@options.speaker_tiers
+@options.channel
+@options.workers
+def measure(output: Path | None, **settings: Any) -> None:
+    """Measure each phone: duration, voicing, VOT, F0 and formants.
+
+    Aligns first, unless --textgrids names a folder of TextGrids.
+    """
+    report = tiers.measure_corpus(output=output or sys.stdout, **settings, on_failure=show_failure)
+    finish(report, "Measured")
