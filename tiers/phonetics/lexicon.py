@@ -1,0 +1,267 @@
+"""Words and their pronunciations."""
+
+import re
+import unicodedata
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache, cached_property
+from itertools import groupby
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from tiers.errors import LexiconError
+from tiers.files import LEXICONS, write_text
+from tiers.phonetics import phone_sets
+from tiers.phonetics.lexicon_files import Entry, read_entries, read_word_list
+from tiers.phonetics.phone_sets import ARPABET, CMU_SYMBOLS, PhoneSet
+from tiers.phonetics.phones import Phone, describe, distance, nearest
+
+if TYPE_CHECKING:
+    from tiers.phonetics.guessing import Guesser
+
+__all__ = ["Lexicon", "cmudict", "read_lexicon", "read_word_list", "write_lexicon"]
+
+Pronunciation = tuple[str, ...]
+
+_APOSTROPHES = str.maketrans("’‘`´", "''''")
+_LIGATURES = str.maketrans(
+    {"æ": "ae", "œ": "oe", "ß": "ss", "ø": "o", "ł": "l", "đ": "d", "ð": "th", "þ": "th", "ı": "i"}
+)
+_FULL_INVENTORY = 36
+_INNER_SPACE = "\u00a0"
+
+
+def headword(word: str) -> str:
+    """The form under which a word is looked up: lower case, with plain apostrophes."""
+    return " ".join(unicodedata.normalize("NFC", word.translate(_APOSTROPHES)).lower().split())
+
+
+def unaccented(word: str) -> str:
+    """`café` as `cafe`."""
+    letters = unicodedata.normalize("NFKD", word).translate(_LIGATURES)
+    return "".join(letter for letter in letters if not unicodedata.combining(letter))
+
+
+def _key(word: str) -> str:
+    return headword(word).replace(" ", _INNER_SPACE) + " "
+
+
+def _key_of(line: str) -> str:
+    return line[: line.index(" ") + 1]
+
+
+def _entry(line: str) -> Entry:
+    text, _, weight = line.partition("\t")
+    spelling, *phones = text.split(" ")
+    return Entry(spelling.replace(_INNER_SPACE, " "), tuple(phones), float(weight or 1))
+
+
+class Lexicon:
+    """Words, in any letter case, with their pronunciations in one phone set.
+
+    It is held as sorted lines of text and searched by bisection, so that nothing is parsed on
+    loading: a line is the word, its phones, and after a tab any probability other than 1.
+    """
+
+    def __init__(self, lines: list[str], symbols: Iterable[str], phone_set: PhoneSet) -> None:
+        self._lines = lines
+        self.symbols = tuple(sorted(symbols))
+        self.phone_set = phone_set
+        self._guesses: dict[str, Pronunciation] = {}
+
+    @classmethod
+    def from_entries(cls, entries: Iterable[Entry], phone_set: PhoneSet) -> "Lexicon":
+        """A lexicon of entries; a word's pronunciations keep their order, without repeats."""
+        lines: dict[str, str] = {}
+        symbols: set[str] = set()
+        for entry in entries:
+            line = _key(entry.word) + " ".join(entry.phones)
+            lines.setdefault(line, line if entry.weight == 1 else f"{line}\t{entry.weight!r}")
+            symbols.update(entry.phones)
+        return cls(sorted(lines.values(), key=_key_of), symbols, phone_set)
+
+    @classmethod
+    def from_dict(
+        cls, words: Mapping[str, str | Sequence[str]], *, phone_set: str | PhoneSet | None = None
+    ) -> "Lexicon":
+        """A lexicon of one pronunciation a word, given as symbols or as a string with spaces."""
+        entries = [
+            Entry(word, tuple(phones.split() if isinstance(phones, str) else phones))
+            for word, phones in words.items()
+        ]
+        symbols = (symbol for entry in entries for symbol in entry.phones)
+        chosen = phone_sets.phone_set(phone_set or phone_sets.detect_phone_set(symbols))
+        return cls.from_entries(entries, chosen)
+
+    @classmethod
+    def from_text(cls, text: str, phone_set: str | PhoneSet) -> "Lexicon":
+        """The inverse of `to_text`. People's files go through `read_lexicon`."""
+        lines = text.split("\n")
+        symbols = lines.pop(0).split()
+        return cls(lines, symbols, phone_sets.phone_set(phone_set))
+
+    def to_text(self) -> str:
+        """The form in which a model stores its lexicon."""
+        return "\n".join([" ".join(self.symbols), *self._lines])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Lexicon.from_text, (self.to_text(), self.phone_set)
+
+    def _span(self, word: str) -> slice:
+        key = _key(word)
+        start = bisect_left(self._lines, key)
+        return slice(start, bisect_left(self._lines, key[:-1] + "!", start))
+
+    def entries(self, word: str | None = None) -> Iterator[Entry]:
+        """The entries of one word, or of all."""
+        return map(_entry, self._lines if word is None else self._lines[self._span(word)])
+
+    def pronunciations(self, word: str) -> list[Pronunciation]:
+        """The word's pronunciations in the lexicon's order; none if it is unknown."""
+        return [entry.phones for entry in self.entries(word)]
+
+    def weights(self, word: str) -> list[float]:
+        """The probability of each of the word's pronunciations; 1 where the lexicon gave none."""
+        return [entry.weight for entry in self.entries(word)]
+
+    def __contains__(self, word: str) -> bool:
+        return bool(self._lines[self._span(word)])
+
+    def __iter__(self) -> Iterator[str]:
+        for key, _ in groupby(self._lines, _key_of):
+            yield key[:-1].replace(_INNER_SPACE, " ")
+
+    def __len__(self) -> int:
+        return self._size
+
+    def __bool__(self) -> bool:
+        return bool(self._lines)
+
+    @cached_property
+    def _size(self) -> int:
+        return sum(1 for _ in groupby(self._lines, _key_of))
+
+    def __repr__(self) -> str:
+        return f"<Lexicon of {len(self)} words in {self.phone_set.name}>"
+
+    def overridden_by(self, other: "Lexicon") -> "Lexicon":
+        """This lexicon with `other`'s words in place of its own; `other` if the sets differ."""
+        if other.phone_set != self.phone_set:
+            return other
+        lines: list[str] = []
+        done = 0
+        for key, replacements in groupby(other._lines, _key_of):
+            span = self._span(key)
+            lines += self._lines[done : span.start]
+            lines += replacements
+            done = span.stop
+        lines += self._lines[done:]
+        return Lexicon(lines, {*self.symbols, *other.symbols}, self.phone_set)
+
+    @property
+    def entry_count(self) -> int:
+        return len(self._lines)
+
+    def sample(self, count: int, *, prefix: str = "") -> list[Entry]:
+        """At most `count` entries, evenly spread over those that start with `prefix`."""
+        start, stop = (bisect_left(self._lines, prefix + end) for end in ("", "\U0010ffff"))
+        return list(map(_entry, self._lines[start : stop : (stop - start) // count + 1]))
+
+    @cached_property
+    def has_cmudict_symbols(self) -> bool:
+        return self.phone_set == ARPABET and set(CMU_SYMBOLS).issuperset(self.symbols)
+
+    def has_cmudict_entry(self, word: str) -> bool:
+        """Whether a word is as CMUdict has it, and so not the user's own choice."""
+        return self.pronunciations(word) == cmudict().pronunciations(word)
+
+    @cached_property
+    def is_english(self) -> bool:
+        """Whether it has CMUdict's symbols, or mostly CMUdict's words."""
+        if self.has_cmudict_symbols:
+            return True
+        probes = self.sample(100)
+        return 2 * sum(entry.word in cmudict() for entry in probes) >= len(probes)
+
+    @cached_property
+    def _inventory(self) -> dict[Phone, str]:
+        phones = self.phone_set
+        return {phone: phones.bare(s) for s in self.symbols if (phone := phones.phone(s))}
+
+    def respelt(self, arpabet: Sequence[str]) -> Pronunciation:
+        """CMUdict's phones in this lexicon's symbols; none if these are all the user's own."""
+        if self.has_cmudict_symbols:
+            return tuple(arpabet)
+        stressed = any(map(self.phone_set.stress, self.symbols))
+        symbols: list[str] = []
+        for symbol in arpabet if self._inventory else ():
+            first, *rest = self._nearest_symbols(symbol)
+            stress = ARPABET.stress(symbol) if stressed else None
+            symbols += [self.phone_set.with_stress(first, stress), *rest]
+        return tuple(symbols)
+
+    def _nearest_symbols(self, arpabet: str) -> list[str]:
+        wanted = describe(ARPABET.ipa(arpabet))
+        near = nearest(wanted, self._inventory)
+        # A handful of words does not show all the phones that English needs.
+        if len(self._inventory) >= _FULL_INVENTORY or distance(wanted, near[0]) < 0.5:
+            return [self._inventory[phone] for phone in near]
+        if self.phone_set == ARPABET:
+            bare = ARPABET.bare(arpabet)
+            return [bare.lower() if self.symbols[0].islower() else bare]
+        return self.phone_set.symbol(wanted).split()
+
+    @cached_property
+    def guesser(self) -> "Guesser":
+        """What guesses the words that this lexicon lacks; made on first use."""
+        from tiers.phonetics.guessing import guesser_for
+
+        return guesser_for(self)
+
+    def guess(self, word: str) -> Pronunciation:
+        """A pronunciation from the word's spelling, in this lexicon's symbols."""
+        spelling = headword(word)
+        if spelling not in self._guesses:
+            self._guesses[spelling] = self.guesser(spelling)
+        if not self._guesses[spelling]:
+            raise LexiconError(
+                f"{word!r} has no pronunciation, and none can be guessed from its spelling: "
+                "add it to a lexicon and pass that with --lexicon"
+            )
+        return self._guesses[spelling]
+
+
+def read_lexicon(
+    path: str | PathLike[str],
+    *,
+    phone_set: str | PhoneSet | None = None,
+    prefer: PhoneSet | None = None,
+) -> Lexicon:
+    """Read a lexicon file. Its phone set is detected, unless named; `prefer` settles a tie."""
+    named = phone_sets.phone_set(phone_set) if phone_set else None
+    return Lexicon.from_entries(*read_entries(Path(path), named, prefer))
+
+
+def write_lexicon(
+    lexicon: Lexicon | Mapping[str, Sequence[str]], path: str | PathLike[str]
+) -> None:
+    """Write a lexicon, or a mapping from words to phones, as tab-separated text that MFA reads."""
+    if isinstance(lexicon, Lexicon):
+        entries = list(lexicon.entries())
+    else:
+        entries = [Entry(word, tuple(lexicon[word])) for word in sorted(lexicon, key=headword)]
+    weighted = any(entry.weight != 1 for entry in entries)
+    lines = (
+        "\t".join([entry.word, *[repr(entry.weight)] * weighted, " ".join(entry.phones)]) + "\n"
+        for entry in entries
+    )
+    write_text(path, "".join(lines))
+
+
+@cache
+def cmudict() -> Lexicon:
+    """The CMU Pronouncing Dictionary: American English in ARPAbet, with stress."""
+    text = (LEXICONS / "cmudict.dict").read_text(encoding="utf-8")
+    lines = re.sub(r" #.*", "", re.sub(r"\(\d\)", "", text)).splitlines()
+    return Lexicon(sorted(dict.fromkeys(lines), key=_key_of), CMU_SYMBOLS, ARPABET)

@@ -1,0 +1,243 @@
+"""How one written word may be said: by the lexicon, by its parts, or by a guess."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable
+
+from tiers.errors import LexiconError
+from tiers.phonetics import numerals
+from tiers.phonetics.lexicon import Lexicon, Pronunciation, headword, unaccented
+from tiers.phonetics.phones import describe
+
+Variants = dict[Pronunciation, float]
+
+# Each variant is a branch of the search graph, and those of a compound multiply.
+_MOST_VARIANTS = 12
+_LONGEST_WORD = 100
+
+
+def _table(text: str) -> dict[str, list[str]]:
+    rows = (row.strip().split(" ", 1) for row in text.split(";"))
+    return {written: spoken.split("/") for written, spoken in rows}
+
+
+SIGNS = _table(
+    """& and; % percent; + plus; = equals; @ at; ° degrees/degree; × times/by; ÷ divided by;
+    § section; # number/hash; $ dollars; £ pounds; € euros; ¥ yen; ¢ cents; ± plus or minus"""
+)
+_ABBREVIATIONS = _table(
+    """mr mister; mrs missus; dr doctor/drive; st saint/street; prof professor; mt mount;
+    jr junior; sr senior; vs versus; etc et cetera; e.g for example/e. g.; i.e i. e./that is;
+    capt captain; lt lieutenant; sgt sergeant; ave avenue; rd road; blvd boulevard;
+    dept department; approx approximately; govt government; ltd limited; feb february;
+    aug august; sept september; oct october; nov november; dec december; km kilometers/kilometer;
+    kg kilograms/kilos; cm centimeters; mg milligrams; ml milliliters; lb pounds/pound;
+    lbs pounds; oz ounces/ounce; ft feet/foot; mph miles per hour/m. p. h.; hz hertz;
+    khz kilohertz; db decibels/d. b.; hrs hours; w/o without"""
+)
+_UNITS = _table(
+    """m meters/million; mm millimeters; g grams; k thousand; s seconds; ms milliseconds;
+    h hours; min minutes; p pence; x times; am a. m.; pm p. m.; c celsius; f fahrenheit"""
+)
+# Hesitations as patterns, since people draw them out: `ummm`.
+_FILLERS = {
+    "u+h+": ["AH1", "AH0"],
+    "u+h*m+|e+r+m+|e+h+m+": ["AH1 M", "ER1 M", "EH1 M"],
+    "e+r+": ["ER1", "AH1"],
+    "m{2,}": ["M", "AH0 M"],
+    "h+m+": ["HH M", "M", "HH AH1 M"],
+    "m+-?h+m+": ["M HH M", "AH0 M HH AH1 M"],
+    "m+-m+": ["M M"],
+    "a+h+": ["AA1"],
+    "sh+": ["SH"],
+}
+_FILLER = re.compile("|".join(f"({pattern})" for pattern in _FILLERS))
+_CLITICS = {"'s": "Z", "'d": "D", "'ll": "AH0 L", "'ve": "AH0 V", "'re": "ER0"}
+_PIECE = re.compile(
+    rf"\d+:\d\d|\d+⁄\d+|[$£€¥]?{numerals.NUMBER}(?:(?:st|nd|rd|th|'?s)\b)?"
+    rf"|[{re.escape(''.join(SIGNS))}]|[^\s\d{re.escape(''.join(SIGNS))}\-–_/\\.,:()\"“”]+"
+)
+
+
+def _in_sequence(parts: Iterable[Variants]) -> Variants:
+    whole: Variants = {(): 1.0}
+    for part in parts:
+        longer = [(a + b, p * q) for a, p in whole.items() for b, q in part.items()]
+        whole = dict(sorted(longer, key=lambda variant: -variant[1])[:_MOST_VARIANTS])
+    return whole
+
+
+def _either(choices: Iterable[Variants]) -> Variants:
+    """Alternatives together. Where they are too many, each keeps its first variants."""
+    ranked = sorted(
+        (rank, order, phones, weight)
+        for order, choice in enumerate(choices)
+        for rank, (phones, weight) in enumerate(choice.items())
+    )
+    merged: Variants = {}
+    for _, _, phones, weight in ranked:
+        if len(merged) < _MOST_VARIANTS:
+            merged.setdefault(phones, weight)
+    return merged
+
+
+class Reader:
+    """Reads words aloud with a lexicon. Numerals and abbreviations are read in English only."""
+
+    def __init__(self, lexicon: Lexicon, *, guess: bool = True) -> None:
+        self._lexicon = lexicon
+        self._guess = guess
+        self._guesses: dict[str, Pronunciation] = {}
+
+    def read(self, written: str) -> tuple[Variants, dict[str, Pronunciation]]:
+        """A word's pronunciations with their weights, and the guesses that went into them."""
+        if len(written) > _LONGEST_WORD:
+            raise LexiconError(
+                f"{written[:30]!r}... is {len(written)} characters long; put spaces between words"
+            )
+        self._guesses = {}
+        word = headword(written)
+        variants = self._word(word, capitals=written.isupper())
+        if written.isupper() and (roman := numerals.roman(written)) and self._lexicon.is_english:
+            variants = _either([*map(self._phrase, roman), variants])
+            self._guesses.pop(word, None)
+        return variants, self._guesses
+
+    def _listed(self, word: str) -> Variants:
+        return {entry.phones: entry.weight for entry in self._lexicon.entries(word)}
+
+    def _word(self, word: str, *, capitals: bool = False) -> Variants:
+        listed = self._listed(word)
+        filler = _FILLER.fullmatch(word)
+        if (filler or word in _ABBREVIATIONS) and self._lexicon.is_english:
+            return self._special(word, filler, listed)
+        return listed or self._unlisted(word, capitals)
+
+    def _special(self, word: str, filler: re.Match[str] | None, listed: Variants) -> Variants:
+        """CMUdict spells many of these out letter by letter; another lexicon is taken at its word."""
+        if listed and not self._lexicon.has_cmudict_entry(word):
+            return listed
+        if filler:
+            sounds = list(_FILLERS.values())[(filler.lastindex or 1) - 1]
+            said = _either(map(self._sounds, sounds))
+        else:
+            said = _either(map(self._phrase, _ABBREVIATIONS[word]))
+        return _either([listed, said]) or self._guessed(word)
+
+    def _unlisted(self, word: str, capitals: bool) -> Variants:
+        if word.endswith("-"):
+            return self._cut_off(word)
+        if any(character.isnumeric() or character in SIGNS for character in word):
+            return self._with_figures(word)
+        for spelling in (unaccented(word), word.replace("-", ""), word + ".", word.strip("'")):
+            if spelling != word and not word.endswith("in'") and (listed := self._listed(spelling)):
+                return _either([listed, self._joined(word)]) if "-" in word else listed
+        if _PIECE.findall(word) not in ([word], []):
+            return self._joined(word)
+        if "'" in word and self._lexicon.is_english and (contracted := self._contracted(word)):
+            return contracted
+        guessed = self._guessed(word)
+        unsayable = not re.search("[aeiouy]", unaccented(word))
+        if (unsayable or (capitals and len(word) <= 4)) and (spelt := self._spelt(word)):
+            guessed = _either([spelt, guessed] if unsayable else [guessed, spelt])
+            self._guesses[word] = next(iter(guessed))
+        return guessed
+
+    def _guessed(self, word: str) -> Variants:
+        if not self._guess:
+            raise LexiconError(f"{word!r} is not in the lexicon; add it, or pass it with --lexicon")
+        self._guesses[word] = self._lexicon.guess(word)
+        return {self._guesses[word]: 1.0}
+
+    def _phrase(self, words: str) -> Variants:
+        return _in_sequence(self._listed(word) or self._guessed(word) for word in words.split())
+
+    def _spelt(self, word: str) -> Variants:
+        """Letter by letter, if the lexicon has the letters' names as CMUdict does."""
+        return _in_sequence(self._listed(letter + ".") for letter in word)
+
+    def _joined(self, word: str) -> Variants:
+        if "(" in word:  # CHAT puts what was not said in brackets: `goin(g)`
+            spellings = re.sub(r"\(\w+\)", "", word), re.sub("[()]", "", word)
+            if word not in spellings:
+                return _either(self._word(spelling) for spelling in spellings if spelling)
+        pieces = _PIECE.findall(word)
+        if "." in word and all(len(piece) == 1 for piece in pieces):
+            return self._spelt("".join(pieces)) or _in_sequence(map(self._word, pieces))
+        if "." in word and self._lexicon.is_english:
+            dotted = _PIECE.findall(word.replace(".", " dot "))
+            return _either(_in_sequence(map(self._word, each)) for each in (pieces, dotted))
+        return _in_sequence(map(self._word, pieces))
+
+    def _with_figures(self, word: str) -> Variants:
+        if not self._lexicon.is_english:
+            raise LexiconError(
+                f"{word!r} can only be read out in English: write it in words, or add it to "
+                "the lexicon"
+            )
+        word = unicodedata.normalize("NFKC", re.sub("(?<=\\d)(?=[¼-¾⅐-⅞])", "-", word))
+        if readings := SIGNS.get(word) or numerals.readings(word):
+            return _either(map(self._phrase, readings))
+        pieces = _PIECE.findall(word)
+        if pieces == [word]:
+            return self._guessed(word)
+        return _in_sequence(map(self._beside_figures, pieces))
+
+    def _beside_figures(self, piece: str) -> Variants:
+        if not piece.isalpha():
+            return self._word(piece)
+        units = [self._phrase(reading) for reading in _UNITS.get(piece, [])]
+        spelt = self._spelt(piece) if len(piece) <= 3 else {}
+        if spelt and piece not in self._lexicon and piece not in _ABBREVIATIONS:
+            return _either([spelt, *units])
+        return _either([spelt, *units, self._word(piece)])
+
+    def _sounds(self, arpabet: str) -> Variants:
+        """ARPAbet phones in the lexicon's symbols; nothing, if those are the user's own."""
+        symbols = self._lexicon.respelt(arpabet.split())
+        return {symbols: 1.0} if symbols else {}
+
+    def _contracted(self, word: str) -> Variants:
+        """Possessives, contractions and dropped g's, from the word without them."""
+        if word.endswith("in'") and (full := self._listed(word[:-1] + "g")):
+            return _in_sequence([{p[:-1]: w for p, w in full.items()}, self._sounds("N")])
+        stem, apostrophe, ending = word.rpartition("'")
+        clitic = _CLITICS.get(apostrophe + ending)
+        if not stem or not clitic or not self._sounds(clitic):
+            return {}
+        return _either(
+            _in_sequence([{phones: weight}, self._sounds(self._assimilated(clitic, phones[-1]))])
+            for phones, weight in self._word(stem).items()
+        )
+
+    def _assimilated(self, clitic: str, last_symbol: str) -> str:
+        last = self._lexicon.phone_set.phone(last_symbol) or describe("ə")
+        if clitic == "Z" and last.ipa[-1] in "szʃʒ":
+            return "IH0 Z"
+        if clitic == "D" and last.ipa in "td":
+            return "IH0 D"
+        return "S" if clitic == "Z" and not last.voiced else clitic
+
+    def _cut_off(self, word: str) -> Variants:
+        """A fragment sounds as the words that start so do, and not as a word of its own would."""
+        fragment = re.sub(r"\[.*\]|-+$", "", word)
+        if not fragment.isalpha():
+            return self._word(fragment)
+        starts = self._beginnings(fragment) if self._guess else []
+        if not starts:
+            return self._word(fragment)
+        whole = self._listed(fragment) if re.search("[aeiouy]", fragment) else {}
+        variants = _either([dict.fromkeys(starts, 1.0), whole])
+        self._guesses[word] = next(iter(variants))
+        return variants
+
+    def _beginnings(self, fragment: str) -> list[Pronunciation]:
+        entries = self._lexicon.sample(200, prefix=fragment)
+        if not entries:
+            return []
+        # The guess is only trusted for its length: alone, `th` would be read as two letters.
+        vowelless = not re.search("[aeiouy]", fragment)
+        length = len(self._lexicon.guess(fragment + "a" * vowelless)) - vowelless
+        starts = Counter(entry.phones[: max(length, 1)] for entry in entries)
+        return [phones for phones, count in starts.most_common(4) if count >= 0.02 * len(entries)]
