@@ -71,64 +71,60 @@ def _pass_tokens(
     # A trail row is (state, frame of entry, previous row): staying in a state records nothing.
     trail = np.empty((4096, 3), np.int32)
     used = 0
-    # Candidates for the next frame, and where each state stands among them.
-    slot = np.full(n_states, -1, np.int32)
-    state = np.empty(n_states + 1, np.int32)
-    total = np.empty(n_states + 1, np.float64)
-    origin = np.empty(n_states + 1, np.int32)
-    # Survivors of the current frame.
-    live_state = np.empty(n_states, np.int32)
+    # The best token that has reached each state for the next frame, and a list of those states.
+    total = np.full(n_states, -np.inf)
+    origin = np.full(n_states, -1, np.int32)
+    reached = np.empty(n_states + 1, np.uint32)
+    # The tokens of the current frame.
+    live_state = np.empty(n_states, np.uint32)
     live_total = np.empty(n_states, np.float64)
     live_row = np.empty(n_states, np.int32)
-    n_live = n_candidates = 0
+    n_live = n_reached = 0
+    least = -np.inf
     for s in range(n_states):
         if initial[s] > -np.inf:
-            state[n_candidates], total[n_candidates], origin[n_candidates] = s, initial[s], -1
-            n_candidates += 1
+            reached[n_reached], total[s] = s, initial[s]
+            n_reached += 1
 
+    # Unsigned indices spare the loops numba's test for a negative one, and counting with
+    # booleans spares them branches that cannot be predicted.
     for frame in range(len(scores)):
         best = -np.inf
-        for c in range(n_candidates):
-            s = state[c]
-            slot[s] = -1
-            if confined and not corridor[s, 0] <= frame < corridor[s, 1]:
-                total[c] = -np.inf
+        for c in range(n_reached):
+            state = reached[c]
+            value, stream = total[state], 0
+            if confined and not corridor[state, 0] <= frame < corridor[state, 1]:
+                value = -np.inf
+            while stream < n_streams and value > -np.inf:
+                value += scores[frame, np.uint32(columns[state, stream])]
+                stream += 1
+            live_state[c], live_total[c], live_row[c] = state, value, origin[state]
+            total[state] = -np.inf
+            best = value if value > best else best
+
+        if used + n_reached >= len(trail):
+            trail, used = _make_room(trail, used, live_row[:n_reached])
+        n_live, n_reached, least = n_reached, 0, best - beam
+        for c in range(n_live):
+            state, so_far, head = live_state[c], live_total[c], live_row[c]
+            if not so_far > least:
                 continue
-            value = total[c]
-            for stream in range(n_streams):
-                value += scores[frame, columns[s, stream]]
-            total[c] = value
-            best = max(best, value)
-
-        if used + n_candidates > len(trail):
-            trail, used = _make_room(trail, used, origin[:n_candidates])
-        n_live = 0
-        for c in range(n_candidates):
-            if total[c] > best - beam:
-                row = origin[c]
-                if row < 0 or trail[row, 0] != state[c]:
-                    trail[used, 0], trail[used, 1], trail[used, 2] = state[c], frame, row
-                    row = used
-                    used += 1
-                live_state[n_live], live_total[n_live], live_row[n_live] = state[c], total[c], row
-                n_live += 1
-
-        n_candidates = 0
-        for i in range(n_live):
-            for arc in range(offsets[live_state[i]], offsets[live_state[i] + 1]):
-                s = targets[arc]
-                value = live_total[i] + weights[arc]
-                c = slot[s]
-                if c < 0:
-                    slot[s] = c = n_candidates
-                    n_candidates += 1
-                    state[c], total[c], origin[c] = s, value, live_row[i]
-                elif value > total[c]:
-                    total[c], origin[c] = value, live_row[i]
+            entered = (frame == 0) | (trail[np.uint32(max(head, 0)), 0] != state)
+            row = np.uint32(used)
+            trail[row, 0], trail[row, 1], trail[row, 2] = state, frame, head
+            head = live_row[c] = np.int32(head + (used - head) * entered)
+            used += entered
+            for arc in range(np.uint32(offsets[state]), np.uint32(offsets[state + 1])):
+                target, value = np.uint32(targets[arc]), so_far + weights[arc]
+                rival = total[target]
+                if value > rival:
+                    reached[np.uint32(n_reached)] = target
+                    n_reached += rival == -np.inf
+                    origin[target], total[target] = head, value
 
     n_ends = 0
     for i in range(n_live):
-        if final[live_state[i]] > -np.inf:
+        if live_total[i] > least and final[live_state[i]] > -np.inf:
             live_row[n_ends] = live_row[i]
             live_total[n_ends] = live_total[i] + final[live_state[i]]
             n_ends += 1
