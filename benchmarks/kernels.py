@@ -3,8 +3,8 @@
     python benchmarks/kernels.py
 
 The data are synthetic: frames drawn from the HMMs themselves, and noise for audio. Every pair of
-results is checked to agree before it is timed. Times are the best of three on one core, and
-hmmlearn gets the faster of its two implementations.
+results is checked to agree before it is timed. Times are the best of five on one core. Our
+searches use the beam that the paper's system trains and decodes with; hmmlearn has none.
 """
 
 import time
@@ -23,7 +23,7 @@ from tiers.acoustic.hmmlearn_models import as_hmmlearn
 from tiers.clock import FRAMES
 from tiers.frontend.filterbank import envelopes
 from tiers.frontend.vocoder import CHANNELS, DIMENSIONS, RATE, Vocoder
-from tiers.paper.estimation import embedded_counts
+from tiers.paper.estimation import embedded_counts, widening
 from tiers.paper.grammars import monos_grammar
 from tiers.paper.inventory import Inventory
 from tiers.parallel import run
@@ -35,20 +35,24 @@ from tiers.search.forward_backward import forward_backward
 from tiers.search.graph import Graph
 from tiers.search.viterbi import viterbi
 
-Row = tuple[str, str, float, float, float]  # work, peer, its time, ours, the ratio aimed at
+Row = tuple[str, str, float, float]  # work, peer, its time, ours
 Frames = NDArray[np.float32]
 
 CYCLES = 3
+ROUNDS = 5
 RANDOM = np.random.default_rng(0)
 
 
-def best_time(work: Callable[[], object], clock: Callable[[], float] = time.process_time) -> float:
-    times = []
-    for _ in range(3):
+def best_times(
+    *works: Callable[[], object], clock: Callable[[], float] = time.process_time
+) -> list[float]:
+    """The works take turns, so that a busy spell on the machine slows them all."""
+    times = np.empty((ROUNDS, len(works)))
+    for turn, index in np.ndindex(times.shape):
         started = clock()
-        work()
-        times.append(clock() - started)
-    return min(times)
+        works[index]()
+        times[turn, index] = clock() - started
+    return times.min(0).tolist()
 
 
 def random_hmms(n_elements: int) -> Hmms:
@@ -80,7 +84,7 @@ def as_markov_chain(grammar: Grammar, hmms: Hmms) -> tuple[Graph, Frames, Frames
     return graph, start, transitions
 
 
-def training(work: str, n_elements: int, n_sequences: int, length: int) -> Row:
+def training(work: str, n_elements: int, n_sequences: int, length: int) -> Iterator[Row]:
     """Baum-Welch on a string of elements."""
     hmms = random_hmms(n_elements)
     graph, start, transitions = as_markov_chain(Grammar.chain(range(n_elements)), hmms)
@@ -92,8 +96,8 @@ def training(work: str, n_elements: int, n_sequences: int, length: int) -> Row:
     def ours() -> Gaussians:
         densities, current = hmms.gaussians, graph
         for _ in range(CYCLES):
-            occupancy, arcs, _ = forward_backward(
-                current, densities.scores(frames), lengths=lengths
+            occupancy, arcs, _ = widening(
+                forward_backward, current, densities.scores(frames), lengths=lengths
             )
             densities = densities.updated(densities.statistics(frames, occupancy))
             weights = np.log(arcs / np.bincount(origin, arcs)[origin], dtype=np.float32)
@@ -105,8 +109,9 @@ def training(work: str, n_elements: int, n_sequences: int, length: int) -> Row:
         return model.fit(frames, lengths).means_
 
     np.testing.assert_allclose(ours().means[:, 0], theirs("scaling"), atol=1e-3)
-    peer_time = min(best_time(partial(theirs, each)) for each in ("log", "scaling"))
-    return work, "hmmlearn", peer_time, best_time(ours), 30
+    default, scaling, own = best_times(partial(theirs, "log"), partial(theirs, "scaling"), ours)
+    yield work, "hmmlearn", default, own
+    yield work, 'hmmlearn, `implementation="scaling"`', scaling, own
 
 
 def decoding(work: str, grammar: Grammar, n_sequences: int, length: int) -> Row:
@@ -116,13 +121,14 @@ def decoding(work: str, grammar: Grammar, n_sequences: int, length: int) -> Row:
     takes = [peer.sample(length, seed)[0].astype(np.float32) for seed in range(n_sequences)]
 
     def ours() -> list[float]:
-        return [viterbi(graph, hmms.scores(frames)).score for frames in takes]
+        return [widening(viterbi, graph, hmms.scores(frames)).score for frames in takes]
 
     def theirs() -> list[float]:
         return [peer.decode(frames)[0] for frames in takes]
 
     np.testing.assert_allclose(ours(), theirs(), rtol=1e-5)
-    return work, "hmmlearn", best_time(theirs), best_time(ours), 10
+    peer_time, own = best_times(theirs, ours)
+    return work, "hmmlearn", peer_time, own
 
 
 def front_end(seconds: int) -> Iterator[Row]:
@@ -139,9 +145,10 @@ def front_end(seconds: int) -> Iterator[Row]:
 
     filtered = envelopes(samples, vocoder.bands, hop, smoothing=vocoder.smoothing)
     np.testing.assert_allclose(filtered, with_scipy(), atol=1e-4)
-    ours, work = best_time(partial(vocoder.frames, samples)), f"Front end, {seconds} s of audio"
-    yield work, "`scipy.signal.sosfilt`", best_time(with_scipy), ours, 15
-    yield work, "librosa's mel spectrogram", best_time(with_librosa), ours, 2
+    scipy, mel, own = best_times(with_scipy, with_librosa, partial(vocoder.frames, samples))
+    work = f"Front end, {seconds} s of audio"
+    yield work, "`scipy.signal.sosfilt`", scipy, own
+    yield work, "librosa's mel spectrogram", mel, own
 
 
 def two_cores(n_batches: int) -> Row:
@@ -155,17 +162,18 @@ def two_cores(n_batches: int) -> Row:
     def cycle(jobs: int) -> list[object]:
         return list(run(count, [frames] * n_batches, jobs=jobs))
 
-    one, two = (best_time(partial(cycle, jobs), time.perf_counter) for jobs in (1, 2))
+    one, two = best_times(partial(cycle, 1), partial(cycle, 2), clock=time.perf_counter)
     hours = FRAMES.seconds(n_batches * len(frames)) / 3600
-    return f"Embedded re-estimation on two cores, {hours:.0f} h", "one core", one, two, 1.7
+    return f"Embedded re-estimation on two cores, {hours:.0f} h", "one core", one, two
 
 
 def rows() -> Iterator[Row]:
     lexicon = cmudict()
     inventory = Inventory(filter(None, map(lexicon.phone_set.phone, lexicon.symbols)))
     monos, transition = monos_grammar(inventory), inventory.mappings["transition"]
-    yield training("Isolated training, 1,000 segments", 1, 1000, 10)
-    yield training("Embedded training, 20 sentences", 30, 20, 300)
+    yield from training("Isolated training, 1,000 segments", 1, 1000, 10)
+    yield from training("Embedded training, 100 words", 6, 100, 60)
+    yield from training("Embedded training, 10 sentences", 30, 10, 400)
     yield decoding("Decoding 100 words, MONOS transition tier", transition.grammar(monos), 100, 60)
     yield decoding("Decoding 10 words, MONOS baseline", monos, 10, 60)
     connected = transition.grammar(monos.looped())
@@ -175,9 +183,9 @@ def rows() -> Iterator[Row]:
 
 
 if __name__ == "__main__":
-    print("| work | peer | peer (ms) | tiers (ms) | ratio | aim |")
-    print("| --- | --- | ---: | ---: | ---: | ---: |")
+    print("| work | peer | peer (ms) | tiers (ms) | ratio |")
+    print("| --- | --- | ---: | ---: | ---: |")
     with threadpool_limits(1):
-        for work, peer, theirs, ours, aim in rows():
+        for work, peer, theirs, ours in rows():
             times = f"{theirs * 1000:.1f} | {ours * 1000:.1f}"
-            print(f"| {work} | {peer} | {times} | {theirs / ours:.1f} | {aim} |", flush=True)
+            print(f"| {work} | {peer} | {times} | {theirs / ours:.1f} |", flush=True)

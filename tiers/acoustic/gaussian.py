@@ -202,7 +202,7 @@ def _powers(frames: NDArray[np.float32], centre: NDArray[np.float32]) -> NDArray
         for d in range(dims):
             x = frames[t, d] - centre[d]
             powers[t, d] = x * x
-            powers[t, dims + d] = x
+            powers[t, np.uint32(dims + d)] = x
         powers[t, 2 * dims] = 1.0
     return powers
 

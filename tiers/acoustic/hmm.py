@@ -44,6 +44,10 @@ class Counts:
         sizes = np.maximum(together @ self.statistics.counts.sum(1), frames)
         return self + self._mixed(together * (frames / sizes)[:, None])
 
+    def without(self, element: int) -> Counts:
+        """With nothing for one element, whose model then stays as it is."""
+        return self._mixed(np.diag(np.arange(len(self.stays)) // STATES != element).astype(float))
+
     def _mixed(self, shares: NDArray[np.float64]) -> Counts:
         own = self.statistics
         moments = (np.tensordot(shares, each, 1) for each in (own.counts, own.sums, own.squares))

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from tiers.acoustic.gaussian import Gaussians
 from tiers.acoustic.hmm import STATES, Hmms
 from tiers.paper.estimation import transcript_counts, widening
-from tiers.paper.inventory import Inventory
+from tiers.paper.inventory import SILENT, Inventory
 from tiers.paper.utterances import Utterance
 from tiers.parallel import run
 from tiers.phonetics.grammar import Grammar
@@ -31,32 +31,39 @@ BACK_OFF_FRAMES = 5.0  # what a label's state borrows from those of labels like 
 _BROAD_PASSES = (0.1, 0.2, 0.3, 0.5)
 _CLASS_PASSES = (0.3, 0.5, 1.0)
 _LABEL_PASSES = (0.5, 1.0, 1.0)
-# Where each broad class starts on the energy axis, in standard deviations.
-_LOUDNESS = {"quiet": -1.5, "noise": -0.7, "buzz": -0.5, "sonorant": 0.3, "vowel": 0.8}
+_BROAD_CLASSES = QUIET, MURMUR, NOISE, SONORANT, VOWEL = range(5)
+_LOW_BANDS = 4  # to 660 Hz
 
 
 def flat_start(inventory: Inventory, batches: list[list[Utterance]], jobs: int | None) -> Hmms:
     """HMMs of the labels, from utterances that have no times, or only those of their phones."""
     frames = np.concatenate([utterance.frames for batch in batches for utterance in batch])
     broad = [_broad_class(label) for label in inventory.labels]
-    hmms = Hmms.flat(len(broad), frames)
-    flat = hmms.gaussians
-    means = flat.means.copy()
-    means[:, 0, -1] += np.repeat([_LOUDNESS[name] for name in broad], STATES) * frames[:, -1].std()
-    hmms = Hmms(Gaussians(means, flat.variances, flat.weights), hmms.stay)
+    flat, rough = Gaussians.flat(len(_BROAD_CLASSES), frames), _rough_classes(frames)
+    seeds = flat.updated(flat.statistics(frames, rough))
+    hmms = Hmms(seeds.select(np.repeat(broad, STATES)), Hmms.flat(len(broad), frames).stay)
 
     classes = label_classes(inventory)
-    ties = [_groups(broad) // STATES] * len(_BROAD_PASSES) + [classes // STATES] * len(
-        _CLASS_PASSES
-    )
+    narrow = _groups(list(zip(broad, classes[::STATES], strict=True))) // STATES
+    ties = [np.repeat(broad, STATES)] * len(_BROAD_PASSES) + [narrow] * len(_CLASS_PASSES)
     for number, scale in enumerate((*_BROAD_PASSES, *_CLASS_PASSES, *_LABEL_PASSES)):
         count = partial(transcript_counts, hmms, scale=scale)
         counts = reduce(add, run(count, batches, jobs=jobs, description="flat start"))
         tied = number < len(ties)
-        hmms = hmms.updated(
+        counts = (
             counts.pooled(ties[number]) if tied else counts.backed_off(classes, BACK_OFF_FRAMES)
         )
+        # Silence keeps its seed: left to learn, it takes over the edges of trimmed words.
+        hmms = hmms.updated(counts.without(SILENT))
     return hmms
+
+
+def _rough_classes(frames: NDArray[np.float32]) -> NDArray[np.int64]:
+    """Each frame's broad class, guessed from its level and the share of it that is low."""
+    energy, low = frames[:, -1], frames[:, :_LOW_BANDS].max(1)
+    quiet = energy < max(np.percentile(energy, 5) + 3, -35)
+    rules = [quiet, low < -12, energy < -15, energy < -6]
+    return np.select(rules, [QUIET, NOISE, MURMUR, SONORANT], VOWEL)
 
 
 def label_classes(inventory: Inventory) -> NDArray[np.int64]:
@@ -81,15 +88,15 @@ def segments_of(grammar: Grammar, states: NDArray[np.int32]) -> Segments:
     return Segments(grammar.symbols[states // STATES], np.arange(len(states) + 1)).merged()
 
 
-def _broad_class(label: Label) -> str:
+def _broad_class(label: Label) -> int:
     match label.kind:
         case "silence" | "gap":
-            return "quiet"
+            return MURMUR if label.phone.voiced else QUIET
         case "burst" | "aspiration" | "frication":
-            return "buzz" if label.phone.voiced else "noise"
-        case "vowel" | "glide":
-            return "vowel"
-    return "sonorant"
+            return NOISE
+        case "vowel" | "glide" | "transition":
+            return VOWEL
+    return SONORANT
 
 
 def _groups(keys: Sequence[Hashable]) -> NDArray[np.int64]:

@@ -140,8 +140,6 @@ class PaperModel:
         sound = load_audio(audio, sample_rate=sample_rate, rate=RATE, channel=channel)
         warn_of_level(level_fault(sound))
         frames = self.vocoder.frames(sound.samples)
-        # Resampling can round the length up into a frame that starts after the recording's end.
-        frames = frames[: max(int(FRAMES.frames(sound.duration)), 1)]
         return Take(sound, frames, end_points(frames))
 
     def to_hmmlearn(self, tier: str) -> dict[str, Any]:

@@ -89,8 +89,8 @@ def inventory_of(phones: Iterable[Phone]) -> list[Label]:
     """Every label that the phones can have in any context; silence comes first."""
     vowel, s, t = map(describe, "ast")
     labels = {SILENCE: None}
-    for phone, before, after in product(phones, (vowel, s, t), (vowel, s)):
-        labels |= dict.fromkeys(parts_of([before, phone, after])[1])
+    for phone, before, after in product(phones, (vowel, s, t), ([vowel], [])):
+        labels |= dict.fromkeys(parts_of([before, phone, *after])[1])
     return list(labels)
 
 
@@ -112,6 +112,6 @@ def _kinds(phone: Phone, variant: str, following: Phone | None) -> tuple[str, ..
             "burst",
             "transition" if phone.voiced or variant == "after s" else "aspiration",
         )
-    if variant == "coda" and following and following.manner in ("stop", "affricate", "nasal"):
+    if variant == "coda" and following and following.manner in (*_OBSTRUENTS, "nasal"):
         return ("gap",)
     return "gap", "burst"

@@ -13,6 +13,10 @@ _ANY_TIME = np.empty((0, 2), np.int32)
 # A path e^-20 as likely as another adds nothing to it that float32 results could show.
 _NEGLIGIBLE = 20.0
 _NO_SHARE = np.exp(-_NEGLIGIBLE)
+# log(1 + e^-gap) as a Taylor polynomial at each knot: within 1e-7, and far quicker than libm.
+_KNOTS = 32
+_LESSER = 1 / (1 + np.exp(np.arange(_NEGLIGIBLE * _KNOTS + 1) / _KNOTS))
+_EXCESS = np.stack((-np.log1p(-_LESSER), -_LESSER, _LESSER * (1 - _LESSER) / 2), axis=1)
 
 
 class Posteriors(NamedTuple):
@@ -53,8 +57,12 @@ def forward_backward(
 
 @kernel
 def _log_add(a: float, b: float) -> float:
-    high, low = max(a, b), min(a, b)
-    return high + np.log1p(np.exp(low - high)) if low > high - _NEGLIGIBLE else high
+    high, gap = (a, a - b) if a > b else (b, b - a)
+    if not gap < _NEGLIGIBLE:
+        return high
+    knot = np.uint32(gap * _KNOTS + 0.5)
+    step = gap - knot / _KNOTS
+    return high + _EXCESS[knot, 0] + step * (_EXCESS[knot, 1] + step * _EXCESS[knot, 2])
 
 
 @kernel
@@ -72,80 +80,89 @@ def _sum_paths(
     occupancy: NDArray[np.float32],
     arc_counts: NDArray[np.float64],
 ) -> NDArray[np.float64]:
-    """Only surviving tokens are stored, and the backward pass needs no beta: a token's share is
+    """Only the tokens reached are stored, and the backward pass needs no beta: a token's share is
     the part that it supplied of each successor, times that successor's share."""
     n_states, n_streams = columns.shape
-    totals = np.full(len(lengths), -np.inf)
     # A frame's tokens are bounds[t]:bounds[t + 1], with their forward score before and after it.
-    bounds = np.zeros(len(scores) + 1, np.int64)
-    state = np.empty(4096 + n_states, np.int32)
-    before, after = np.empty(len(state)), np.empty(len(state))
-    slot = np.full(n_states, -1, np.int64)
+    # Unsigned indices spare the loops numba's test for a negative one.
+    bounds = np.zeros(len(scores) + 1, np.uint64)
+    states = np.empty(4096 + n_states, np.uint32)
+    before, after = np.empty(len(states)), np.empty(len(states))
+    totals = np.full(len(lengths), -np.inf)
+    # By state, for one frame: the forward score that enters it, and its share of all paths.
+    entering, shares = np.full(n_states, -np.inf), np.zeros(n_states)
+    sharing = np.empty((2, n_states), np.uint64)  # the tokens with a share, on odd and even frames
     start = 0
     for sequence in range(len(lengths)):
-        length = lengths[sequence]
-        used = 0
+        length, used = lengths[sequence], 0
+        for s in range(n_states):
+            states[used], entering[s] = s, initial[s]
+            used += initial[s] > -np.inf
         for t in range(length):
-            if used + n_states > len(state):
-                state = np.concatenate((state, state))
-                before, after = np.concatenate((before, before)), np.concatenate((after, after))
-            first = used
-            if t == 0:
-                for s in range(n_states):
-                    if initial[s] > -np.inf:
-                        state[used], before[used] = s, initial[s]
-                        used += 1
-            for i in range(bounds[max(t - 1, 0)], first):
-                for arc in range(offsets[state[i]], offsets[state[i] + 1]):
-                    s, value = targets[arc], after[i] + weights[arc]
-                    if slot[s] < 0:
-                        slot[s], state[used], before[used] = used, s, value
-                        used += 1
-                    else:
-                        before[slot[s]] = _log_add(before[slot[s]], value)
+            bounds[t + 1] = used
             best = -np.inf
-            for i in range(first, used):
-                s, value = state[i], before[i]
-                slot[s] = -1
-                for stream in range(n_streams):
-                    value += scores[start + t, columns[s, stream]]
-                if len(corridor) and not corridor[s, 0] <= t < corridor[s, 1]:
+            for i in range(bounds[t], bounds[t + 1]):
+                state, stream = states[i], 0
+                value = before[i] = entering[state]
+                entering[state] = -np.inf
+                if len(corridor) and not corridor[state, 0] <= t < corridor[state, 1]:
                     value = -np.inf
+                while stream < n_streams and value > -np.inf:
+                    value += scores[np.uint64(start + t), np.uint32(columns[state, stream])]
+                    stream += 1
                 after[i] = value
-                best = max(best, value)
-            kept = first
-            for i in range(first, used):
-                if after[i] > best - beam:
-                    state[kept], before[kept], after[kept] = state[i], before[i], after[i]
-                    kept += 1
-            bounds[t + 1] = used = kept
-
-        for i in range(bounds[max(length - 1, 0)], used):
-            totals[sequence] = _log_add(totals[sequence], after[i] + final[state[i]])
+                best = value if value > best else best
+            if used + n_states > len(states):
+                states = np.concatenate((states, states))
+                before, after = np.concatenate((before, before)), np.concatenate((after, after))
+            for i in range(bounds[t], bounds[t + 1]):
+                state, so_far = states[i], after[i]
+                if not so_far > best - beam:
+                    after[i] = -np.inf
+                elif t == length - 1:
+                    totals[sequence] = _log_add(totals[sequence], so_far + final[state])
+                else:
+                    for arc in range(np.uint32(offsets[state]), np.uint32(offsets[state + 1])):
+                        target, value = np.uint32(targets[arc]), so_far + weights[arc]
+                        if entering[target] > -np.inf:
+                            entering[target] = _log_add(entering[target], value)
+                        elif value > -np.inf:
+                            states[np.uint64(used)], entering[target] = target, value
+                            used += 1
         if totals[sequence] == -np.inf:
             break
 
-        # From here on, `after` of the frames already visited holds their tokens' shares.
+        # Going back, `after` of a token already visited holds its share.
+        n_later = 0
         for t in range(length - 1, -1, -1):
+            n_sharing = 0
             for i in range(bounds[t], bounds[t + 1]):
-                s, share = state[i], 0.0
+                state, so_far, share = states[i], after[i], 0.0
                 if t == length - 1:
-                    share = np.exp(after[i] + final[s] - totals[sequence])
-                for arc in range(offsets[s], offsets[s + 1]):
-                    j = slot[targets[arc]]
-                    if j >= 0:
-                        supplied = after[i] + weights[arc] - before[j]
+                    share = np.exp(so_far + final[state] - totals[sequence])
+                for arc in range(np.uint32(offsets[state]), np.uint32(offsets[state + 1])):
+                    target = np.uint32(targets[arc])
+                    if shares[target] > 0:
+                        supplied = so_far + weights[arc] - entering[target]
                         if supplied > -_NEGLIGIBLE:
-                            flow = after[j] * np.exp(supplied) if supplied < 0 else after[j]
+                            flow = shares[target] * (
+                                np.exp(supplied) if supplied < -_NO_SHARE else 1
+                            )
                             arc_counts[arc] += flow
                             share += flow
-                after[i] = share
-            for j in range(bounds[t + 1], bounds[min(t + 2, length)]):
-                slot[state[j]] = -1
-            for i in range(bounds[t], bounds[t + 1]):
-                if after[i] > _NO_SHARE:
-                    slot[state[i]] = i if t > 0 else -1
-                    for stream in range(n_streams):
-                        occupancy[start + t, columns[state[i], stream]] += after[i]
+                if share > _NO_SHARE:
+                    after[i], sharing[t & 1, n_sharing] = share, i
+                    n_sharing += 1
+            for c in range(n_later):
+                state = states[sharing[~t & 1, c]]
+                entering[state], shares[state] = -np.inf, 0.0
+            for c in range(n_sharing):
+                i = sharing[t & 1, c]
+                state = states[i]
+                if t > 0:
+                    entering[state], shares[state] = before[i], after[i]
+                for stream in range(n_streams):
+                    occupancy[np.uint64(start + t), np.uint32(columns[state, stream])] += after[i]
+            n_later = n_sharing
         start += length
     return totals
