@@ -56,7 +56,7 @@ def check(
         rows += [(str(each), *finding) for finding in _lexicon_findings(own, words)]
         words = words.overridden_by(own)
 
-    def check(recording: Recording) -> list[tuple[Any, ...]]:
+    def findings(recording: Recording) -> list[tuple[Any, ...]]:
         audio = recording.load(channel=channel)
         return [
             *_level_findings(recording, audio, channel),
@@ -64,7 +64,7 @@ def check(
         ]
 
     columns = ["severity", "problem", "detail"]
-    report = tabulate(check, recordings, columns, None, jobs, lambda *_: None)
+    report = tabulate(findings, recordings, columns, None, "check", jobs, lambda *_: None)
     rows += [(str(each.audio), "error", "unreadable", str(why)) for each, why in report.failures]
     rows += [
         (str(path), "warning", "no recording", "no audio file beside it has its name")

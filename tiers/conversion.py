@@ -47,19 +47,13 @@ def convert(
         )
         return path
 
-    def read_all() -> Iterator[tuple[str, Annotation]]:
-        for prefix, paths in _groups([inputs] if isinstance(inputs, str | os.PathLike) else inputs):
-            try:
-                yield from _read_together(prefix, paths, sample_rate)
-            except TiersError as error:
-                fail(paths[0], error)
-
+    labels = read_label_files(inputs, sample_rate=sample_rate, on_failure=fail)
     target = Path(output)
     if to is not None and to not in EXTENSIONS:
         raise FormatError(f"no format {to!r}; choose from {', '.join(EXTENSIONS)}")
     if target.suffix.lower() not in FORMATS:
         written = []
-        for name, annotation in read_all():
+        for name, annotation in labels:
             path = target / f"{confined(name)}{EXTENSIONS[to or 'textgrid']}"
             try:
                 written.append(write(annotation, path))
@@ -67,7 +61,7 @@ def convert(
                 fail(path, error)
         return written
     _refuse_existing(target)
-    if not (found := list(read_all())):
+    if not (found := list(labels)):
         return []
     if len(found) > 1 and target.suffix.lower() not in _MANY:
         raise OutputError(
@@ -79,6 +73,20 @@ def convert(
         return [write(found[0][1], target)]
     write_annotations(dict(found), target, tier=tier)
     return [target]
+
+
+def read_label_files(
+    inputs: PathLike | Iterable[PathLike],
+    *,
+    sample_rate: int | None,
+    on_failure: Callable[[Path, TiersError], None],
+) -> Iterator[tuple[str, Annotation]]:
+    """Each recording's name, with its sub-folder, and its labels, from files and folders."""
+    for folder, paths in _groups([inputs] if isinstance(inputs, str | os.PathLike) else inputs):
+        try:
+            yield from _read_together(folder, paths, sample_rate)
+        except TiersError as error:
+            on_failure(paths[0], error)
 
 
 def _refuse_existing(path: Path) -> None:

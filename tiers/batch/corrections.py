@@ -1,12 +1,18 @@
 """Taking the TextGrids of an output folder back in, after someone has corrected them."""
 
+import csv
+import io
 from dataclasses import replace
 from pathlib import Path
 
-from tiers.batch.textgrids import textgrid_name
+import numpy as np
+
+from tiers.annotation import Annotation
+from tiers.batch.textgrids import other_owner, textgrid_name
 from tiers.corpus import Corpus, Recording, read_corpus
 from tiers.errors import FormatError
 from tiers.files import PathLike
+from tiers.formats import read_annotation
 from tiers.outputs import Output, State
 
 
@@ -24,3 +30,20 @@ def with_corrections(corpus: Corpus, textgrids: PathLike) -> list[Recording]:
         replace(recording, label_file=output.path) if is_corrected else recording
         for recording, output, is_corrected in zip(recordings, outputs, corrected, strict=True)
     ]
+
+
+def read_textgrid(folder: Path, recording: Recording) -> Annotation:
+    """A recording's TextGrid, with our confidences for the intervals that nobody has changed."""
+    output = Output(folder, textgrid_name(recording))
+    if output.state is State.ABSENT:
+        raise FormatError(f"{recording.audio}: there is no {output.path}; align it first")
+    if owner := other_owner(output, folder, recording):
+        raise FormatError(f"{recording.audio}: {output.path} was made from {owner}")
+    annotation = read_annotation(output.path)
+    rows = csv.reader(io.StringIO(output.notes.get("confidences", "")), delimiter="\t")
+    known = {tuple(row[1:5]): float(row[5]) for row in rows}
+    for tier in annotation:
+        if tier.name.endswith("phones"):
+            keys = ((tier.name, f"{a:.4f}", f"{b:.4f}", label) for a, b, label, _ in tier.rows())
+            tier.confidences = np.array([known.get(key, np.nan) for key in keys])
+    return annotation

@@ -45,4 +45,4 @@ def recognize_corpus(
         ][:n_best]
 
     columns = ["word", "confidence", *["rank"] * (n_best > 1)]
-    return tabulate(recognize, recordings, columns, output, jobs, on_failure)
+    return tabulate(recognize, recordings, columns, output, "recognize", jobs, on_failure)

@@ -25,13 +25,14 @@ def tabulate(
     recordings: list[Recording],
     columns: Sequence[str],
     output: Destination,
+    description: str,
     jobs: int | None,
     on_failure: OnFailure | None,
 ) -> Report:
     """Send each recording's rows to `output` as they come, or keep them in the report."""
     report = Report(["audio", *columns])
     results = attempt_each(
-        job, recordings, report, jobs=jobs, description=job.__name__, on_failure=on_failure
+        job, recordings, report, jobs=jobs, description=description, on_failure=on_failure
     )
     rows = ((str(recording.audio), *row) for recording, found in results for row in found)
     if output is None:

@@ -1,5 +1,6 @@
 """Batches that write one TextGrid per recording: aligning and decoding."""
 
+import filecmp
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -87,6 +88,14 @@ def textgrid_name(recording: Recording) -> str:
     return f"{recording.name}.TextGrid"
 
 
+def other_owner(output: Output, folder: Path, recording: Recording) -> Path | None:
+    """The recording that `output` was made from, if it exists and is not this one or a copy."""
+    source = Path(os.path.abspath(folder / output.notes.get("audio", "")))
+    if not source.is_file() or not recording.audio.is_file() or source.samefile(recording.audio):
+        return None
+    return None if filecmp.cmp(source, recording.audio, shallow=False) else source
+
+
 @dataclass(frozen=True)
 class _Job:
     """Brings one recording's TextGrid up to date. With no `aligning`, it decodes."""
@@ -125,8 +134,7 @@ class _Job:
                 f"{output.path}: is an input, so it was left as it is; "
                 "choose another folder with -o"
             )
-        source = Path(os.path.abspath(self.folder / output.notes.get("audio", "")))
-        if source.is_file() and recording.audio.exists() and not source.samefile(recording.audio):
+        if source := other_owner(output, self.folder, recording):
             raise OutputError(
                 f"{output.path}: belongs to {source}, so {recording.audio} got no "
                 "TextGrid; choose another folder with -o, or give both recordings in one run"

@@ -9,19 +9,37 @@ import tiers
 from tiers.cli import options
 from tiers.cli.messages import count, say, show_failure
 
+_tiers = click.option(
+    "--tier", "tiers", multiple=True, metavar="NAME", help="Only this tier. Repeat for several."
+)
+_sample_rate = click.option(
+    "--sample-rate", type=click.IntRange(1), metavar="HZ", help="Of TIMIT files. Default: 16000."
+)
+
 
 @click.command()
 @click.argument("audio", type=options.PATH)
 @click.argument("textgrid", type=options.PATH)
 @options.output("FILE", "A .png, .pdf or .svg file. Default: the recording's stem, as a PNG here.")
+@click.option("--start", type=float, metavar="SECONDS")
+@click.option("--end", type=float, metavar="SECONDS")
+@_tiers
+@click.option("--f0", is_flag=True, help="Draw the pitch on the spectrogram.")
+@click.option("--formants", is_flag=True, help="Draw the formants on the spectrogram.")
+@click.option("--max-frequency", type=float, default=8000, metavar="HZ", help="Default: 8000.")
+@click.option("--title", help="Default: the recording's name.")
+@options.channel
 def plot(audio: Path, textgrid: Path, output: Path | None, **settings: Any) -> None:
     """Draw the tiers under a waveform and spectrogram."""
+    from tiers.corpus.recording import read_labels_of
     from tiers.files import atomic_write
     from tiers.outputs import guard_output
 
     output = output or Path(f"{audio.stem}.png")
+    if output.suffix.lower() not in (".png", ".pdf", ".svg", ".eps", ".jpg", ".tiff"):
+        raise click.UsageError(f"{output}: end the name in .png, .pdf, .svg, .eps, .jpg or .tiff")
     guard_output(output, [audio, textgrid])
-    figure = tiers.plot(tiers.read_annotation(textgrid), audio, **settings)
+    figure = tiers.plot(read_labels_of(audio, textgrid), audio, **settings)
     with atomic_write(output) as temporary:
         figure.savefig(temporary, format=output.suffix[1:])
     click.echo(output)
@@ -30,9 +48,32 @@ def plot(audio: Path, textgrid: Path, output: Path | None, **settings: Any) -> N
 @click.command()
 @click.argument("reference", type=options.PATH)
 @click.argument("hypothesis", type=options.PATH)
-def score(reference: Path, hypothesis: Path) -> None:
-    """Compare labels with reference labels, tier by tier."""
-    click.echo(tiers.score(reference, hypothesis))
+@options.output_table
+@_tiers
+@click.option("--exact", is_flag=True, help="Count differences of notation as errors too.")
+@click.option("--confusions", is_flag=True, help="Also print each tier's confusion matrix.")
+@_sample_rate
+def score(output: Path | None, confusions: bool, **settings: Any) -> None:
+    """Compare labels with reference labels, tier by tier.
+
+    Each side is a label file or a folder of them. The measures are in percent.
+    """
+    from tiers.outputs import guard_output
+    from tiers.tables import write_table
+
+    if output is not None:
+        guard_output(output, [settings["reference"], settings["hypothesis"]])
+    scores = tiers.score(**settings)
+    if output is None:
+        click.echo(scores)
+    else:
+        write_table(output, scores.columns, scores.rows())
+    for name in scores if confusions else ():
+        click.echo(f"\n{name}\n{scores[name].confusion_table()}")
+    for name, error in scores.failures.items():
+        show_failure(name, error)
+    if scores.failures:
+        raise click.exceptions.Exit(1)
 
 
 @click.command()
@@ -45,9 +86,7 @@ def score(reference: Path, hypothesis: Path) -> None:
 )
 @click.option("--tier", metavar="NAME", help="Write this tier alone.")
 @click.option("--encoding", type=click.Choice(["utf-8", "utf-16"]), default="utf-8")
-@click.option(
-    "--sample-rate", type=click.IntRange(1), metavar="HZ", help="Of TIMIT files. Default: 16000."
-)
+@_sample_rate
 def convert(**settings: Any) -> None:
     """Convert label files, or folders of them, to another format."""
     failed = []

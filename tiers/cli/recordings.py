@@ -104,6 +104,12 @@ def recognize(output: Path | None, **settings: Any) -> None:
 @options.lexicons
 @options.phones_given
 @options.speaker_tiers
+@click.option(
+    "--pitch-range", type=(float, float), metavar="LOW HIGH", help="Where to look for F0, in Hz."
+)
+@click.option(
+    "--formant-ceiling", type=float, metavar="HZ", help="Default: from the speaker's pitch."
+)
 @options.channel
 @options.workers
 def measure(output: Path | None, **settings: Any) -> None:

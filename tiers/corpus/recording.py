@@ -63,12 +63,8 @@ class Recording:
         return None
 
     def read_labels(self, path: Path) -> Annotation:
-        """Any label file, read as this recording's."""
-        rate = None
-        if path.suffix.lower() in (".phn", ".wrd"):
-            with open_audio(self.audio) as stream:
-                rate = stream.samplerate
-        labels = read_annotation(path, recording=self.audio.stem, sample_rate=rate)
+        """Any label file, read as this recording's, with our names for words and phones."""
+        labels = read_labels_of(self.audio, path)
         return Annotation(with_standard_names(labels.tiers), labels.duration, self.audio)
 
     def missing_transcript(self) -> FormatError:
@@ -103,6 +99,15 @@ class Recording:
             if (transcript := as_transcript(self.read_labels(path))) is not None:
                 return transcript
         return None
+
+
+def read_labels_of(audio: Path, path: Path) -> Annotation:
+    """A recording's labels: TIMIT's count its samples, and an MLF or CTM file lists its name."""
+    rate = None
+    if path.suffix.lower() in (".phn", ".wrd"):
+        with open_audio(audio) as stream:
+            rate = stream.samplerate
+    return read_annotation(path, recording=audio.stem, sample_rate=rate)
 
 
 def unusable(path: Path, problem: object) -> Recording:

@@ -39,7 +39,7 @@ def _intervals(document: Any, tier: str) -> list[Interval]:
 def _spans(document: Any, tier: str) -> dict[str, tuple[float, float]]:
     """Each annotation's times. Subdivisions that have none share their parent's evenly."""
     aligned, references, attributes = document.tiers[tier][:3]
-    spans = {}
+    spans: dict[str, tuple[float, float]] = {}
     run: list[str] = []
     for key, (_, last, *_) in aligned.items():
         run.append(key)
