@@ -195,6 +195,15 @@ def detect_phone_set(symbols: Iterable[str], *, prefer: PhoneSet | None = None) 
     return CUSTOM
 
 
+def phone_set_of(labels: Iterable[str]) -> PhoneSet:
+    """The phone set of a tier's labels, which may be few, and have noises and notes among them."""
+    symbols = {label.strip() for label in labels if not re.match(r"\s*[\[<(*]\w", label)}
+    try:
+        return detect_phone_set(symbols)
+    except LexiconError:
+        return X_SAMPA  # Brent's symbols are not used for labelling speech
+
+
 def is_pause(label: str) -> bool:
     """Whether a label is one of the usual ways to mark silence."""
     label = label.strip()

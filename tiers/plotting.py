@@ -1,0 +1,245 @@
+"""A waveform, a spectrogram and every tier, on one time axis."""
+
+import io
+import unicodedata
+from pathlib import Path
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
+from matplotlib.figure import Figure
+
+from tiers.annotation import Annotation, Tier
+from tiers.audio import Audio, AudioSource, load_audio
+from tiers.errors import TiersError
+from tiers.files import PathLike
+from tiers.formats import read_annotation
+from tiers.measurement.formants import ceiling_for, formants_at, power_spectra
+from tiers.measurement.pitch import track_pitch
+from tiers.phonetics.phone_sets import is_pause
+
+_RATE = 16_000
+_DPI = 130
+# Inches.
+_WAVEFORM, _SPECTROGRAM, _TIER = 0.9, 2.4, 0.42
+_TOP, _BOTTOM, _RIGHT = 0.35, 0.55, 0.65
+_PER_SECOND, _WIDTHS = 4.0, (8.0, 22.0)
+
+_WINDOW_SECONDS = 0.010  # a Gaussian with the 260 Hz bandwidth of a wide-band spectrogram
+_DYNAMIC_RANGE = 55.0
+_FONT_SIZES = (10.0, 8.0, 6.5)
+# DejaVu Sans comes with matplotlib and has the IPA. Users' text is never read as mathematics.
+_TEXT: dict = {"parse_math": False, "usetex": False}
+_INK, _PITCH_INK, _FORMANT_INK, _ALARM = "#22303c", "#0b6fd6", "#d62718", "#f4a6a0"
+_PLAIN = {"words": "#f3efe4", "phones": "#f3efe4", "syllables": "#f3efe4", "mismatch": _ALARM}
+_PASTELS = [tuple(0.55 + 0.45 * np.array(colormaps["tab20"](i)[:3])) for i in range(20)]
+
+
+class Picture(Figure):
+    """A figure that a notebook shows without pyplot."""
+
+    def _repr_png_(self) -> bytes:
+        picture = io.BytesIO()
+        self.savefig(picture, format="png")
+        return picture.getvalue()
+
+
+def plot(
+    annotation: Annotation | PathLike,
+    audio: AudioSource | None = None,
+    *,
+    sample_rate: int | None = None,
+    channel: int | None = None,
+    start: float | None = None,
+    end: float | None = None,
+    tiers: list[str] | tuple[str, ...] | None = None,
+    f0: bool = False,
+    formants: bool = False,
+    max_frequency: float = 8000.0,
+    title: str | None = None,
+) -> Figure:
+    """Draw an annotation from `start` to `end` seconds, under its recording if there is one.
+
+    `tiers` chooses the tiers and their order. `f0` and `formants` go on the spectrogram.
+    """
+    if not isinstance(annotation, Annotation):
+        annotation = read_annotation(annotation)
+    source = annotation.audio if audio is None else audio
+    sound = None
+    if source is not None:
+        sound = load_audio(source, sample_rate=sample_rate, rate=_RATE, channel=channel)
+    duration = max(annotation.duration, sound.duration if sound else 0)
+    start, end = max(start or 0.0, 0.0), min(duration if end is None else end, duration)
+    if not start < end:
+        raise TiersError(f"nothing to draw from {start:g} to {end:g} s of {duration:g} s")
+    if not 0 < max_frequency <= _RATE / 2:
+        raise TiersError(f"the highest frequency must be from 1 to {_RATE // 2} Hz")
+    if missing := [name for name in tiers or () if name not in annotation]:
+        raise TiersError(f"no tier {missing[0]!r}; the tiers are {', '.join(annotation.names)}")
+    shown = [annotation[name] for name in tiers] if tiers else annotation.tiers
+    heights = [_WAVEFORM, _SPECTROGRAM] * bool(sound) + [_TIER] * len(shown)
+    width = float(np.clip(_PER_SECOND * (end - start), *_WIDTHS))
+    figure, panels = _panels(heights or [_TIER], width, [tier.name for tier in shown], start, end)
+    if sound:
+        _draw_waveform(panels[0], sound, start, end, round(width * _DPI))
+        _draw_spectrogram(panels[1], sound, start, end, round(width * _DPI), max_frequency)
+        if f0 or formants:
+            _draw_tracks(panels[1], sound, start, end, f0, formants)
+    hidden = sum(
+        _draw_tier(panel, tier, start, end, width)
+        for panel, tier in zip(panels[2 * bool(sound) :], shown, strict=False)
+    )
+    name = Path(sound.name).name if sound and sound.name != "audio" else ""
+    panels[0].set_title(name if title is None else title, loc="left", fontsize=10, **_TEXT)
+    if hidden:
+        note = f"{hidden:,} of the labels did not fit; a shorter time range shows them"
+        panels[0].set_title(note, loc="right", fontsize=8, color="grey")
+    return figure
+
+
+def _panels(
+    heights: list[float], width: float, names: list[str], start: float, end: float
+) -> tuple[Figure, list[Axes]]:
+    left = max(0.9, 0.3 + 0.075 * max(map(len, names), default=0))
+    across, down = left + width + _RIGHT, _TOP + sum(heights) + _BOTTOM
+    figure = Picture(figsize=(across, down), dpi=_DPI)
+    panels = []
+    for height, bottom in zip(heights, down - _TOP - np.cumsum(heights), strict=True):
+        panel = figure.add_axes((left / across, bottom / down, width / across, height / down))
+        panel.set(xlim=(start, end))
+        panel.tick_params(labelsize=8)
+        panels.append(panel)
+    for panel in panels[:-1]:
+        panel.sharex(panels[-1])
+        panel.xaxis.set_visible(False)
+    panels[-1].ticklabel_format(axis="x", useOffset=False)
+    panels[-1].set_xlabel("time (s)", fontsize=9)
+    return figure, panels
+
+
+def _draw_waveform(panel: Axes, sound: Audio, start: float, end: float, pixels: int) -> None:
+    first = int(start * sound.rate)
+    samples = sound.samples[first : int(end * sound.rate) + 1]
+    panel.set_yticks([])
+    if len(samples) <= 4 * pixels:
+        panel.plot((first + np.arange(len(samples))) / sound.rate, samples, c=_INK, linewidth=0.6)
+        return
+    cuts = np.linspace(0, len(samples), 2 * pixels, endpoint=False).astype(int)
+    lows, highs = np.minimum.reduceat(samples, cuts), np.maximum.reduceat(samples, cuts)
+    panel.fill_between((first + cuts) / sound.rate, lows, highs, color=_INK, linewidth=0.4)
+
+
+def _draw_spectrogram(
+    panel: Axes, sound: Audio, start: float, end: float, pixels: int, max_frequency: float
+) -> None:
+    # Where a pixel spans more than a window, it is the mean of several.
+    repeats = int(np.clip((end - start) / pixels / 0.003, 1, 12))
+    times = start + (end - start) * (np.arange(pixels * repeats) + 0.5) / (pixels * repeats)
+    power = sum(
+        power_spectra(sound, times[offset::repeats], _WINDOW_SECONDS, 512)
+        for offset in range(repeats)
+    )
+    kilohertz = np.fft.rfftfreq(512, 1000 / sound.rate)
+    decibels = 10 * np.log10(power * (kilohertz**2 + 0.1) + 1e-20)  # 6 dB an octave
+    top = max(np.percentile(decibels, 99.9), -120)
+    panel.imshow(
+        decibels.T,
+        cmap="Greys",
+        vmin=top - _DYNAMIC_RANGE,
+        vmax=top,
+        origin="lower",
+        aspect="auto",
+        extent=(start, end, 0, kilohertz[-1]),
+    )
+    panel.set_ylim(0, max_frequency / 1000)
+    panel.set_ylabel("frequency (kHz)", fontsize=9)
+
+
+def _draw_tracks(
+    panel: Axes, sound: Audio, start: float, end: float, f0: bool, formants: bool
+) -> None:
+    pitch = track_pitch(sound)
+    inside = (pitch.times >= start) & (pitch.times <= end)
+    step = int(inside.sum()) // 6000 + 1
+    times, hertz = pitch.times[inside][::step], pitch.hertz[inside][::step]
+    voiced = ~np.isnan(hertz)
+    if formants:
+        found = formants_at(sound, times[voiced], ceiling=ceiling_for(hertz))
+        panel.plot(times[voiced], found / 1000, ".", color=_FORMANT_INK, markersize=3)
+    if f0:
+        scale = panel.twinx()
+        scale.plot(times, hertz, color="white", linewidth=3.2)
+        scale.plot(times, hertz, color=_PITCH_INK, linewidth=1.6)
+        scale.set_ylim(0, 1.3 * np.percentile(hertz[voiced], 98) if voiced.any() else 300)
+        scale.set_ylabel("F0 (Hz)", color=_PITCH_INK, fontsize=9)
+        scale.tick_params(labelsize=8, colors=_PITCH_INK)
+
+
+def _draw_tier(panel: Axes, tier: Tier, start: float, end: float, inches: float) -> int:
+    """Draw a tier as a row of boxes. Returns how many labels had no room."""
+    panel.set(ylim=(0, 1), yticks=[])
+    panel.set_ylabel(tier.name, rotation=0, ha="right", va="center", fontsize=9, **_TEXT)
+    visible = np.flatnonzero((tier.ends > start) & (tier.starts < end))
+    starts, ends = np.maximum(tier.starts[visible], start), np.minimum(tier.ends[visible], end)
+    labels = [" ".join(tier.labels[index].split()) for index in visible]
+    points_per_second = 72 * inches / (end - start)
+    if tier.points:
+        panel.vlines(starts, 0.75, 1, color=_INK, linewidth=1)
+        gaps = np.diff(starts, prepend=-np.inf, append=np.inf)
+        rooms = np.minimum(gaps[:-1], gaps[1:])
+    else:
+        rooms = ends - starts
+        corners = np.stack([starts, starts, ends, ends], axis=1)
+        boxes = np.stack([corners, np.broadcast_to([0, 1, 1, 0], corners.shape)], axis=2)
+        fills = _fills(tier)
+        crowded = len(labels) > 20 * inches
+        panel.add_collection(
+            PolyCollection(
+                list(boxes),
+                facecolors=[fills[tier.labels[index]] for index in visible],
+                edgecolors=_INK,
+                linewidths=0 if crowded else 0.6,
+                rasterized=crowded,
+            ),
+            autolim=False,
+        )
+    middles = ((starts + ends) / 2).tolist()
+    rooms = (rooms * points_per_second).tolist()
+    return sum(not _write(panel, *each) for each in zip(labels, middles, rooms, strict=True))
+
+
+def _fills(tier: Tier) -> dict[str, str | tuple]:
+    """A colour for each label, the same in any time range; white for a pause."""
+    plain = _PLAIN.get(tier.name.rpartition(" - ")[2])
+    return {
+        label: "white" if is_pause(label) else plain or _PASTELS[2 * n % 20 + n // 10 % 2]
+        for n, label in enumerate(sorted(set(tier.labels)))
+    }
+
+
+def _write(panel: Axes, label: str, middle: float, room: float) -> bool:
+    """Write a label level if it fits in `room` points, or else upright and perhaps cut short."""
+    if not label:
+        return True
+    if room < 0.85 * _FONT_SIZES[-1]:
+        return False
+    ems = sum(map(_width, label))
+    size, rotation = next((size for size in _FONT_SIZES if ems * size < room - 1), 0.0), 0
+    if not size:
+        size, height = _FONT_SIZES[-1], 72 * _TIER - 2
+        rotation, length = (90, height) if room < height else (0, room)
+        if ems * size > length:
+            label = label[: max(1, int(len(label) * (length / size - 1) / ems))] + "…"
+    style = {"fontsize": size, "rotation": rotation, "ha": "center", "va": "center"}
+    panel.text(middle, 0.47, label, clip_on=True, **style, **_TEXT)
+    return True
+
+
+def _width(character: str) -> float:
+    """Roughly, in ems: measuring every label would take longer than the rest of the drawing."""
+    if unicodedata.combining(character):
+        return 0.0
+    if character in "mwMW" or unicodedata.east_asian_width(character) == "W":
+        return 0.95
+    return 0.33 if character in "iljtfrI .,'-ːɪ" else 0.7 if character.isupper() else 0.6
