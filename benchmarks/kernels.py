@@ -40,6 +40,7 @@ Frames = NDArray[np.float32]
 
 CYCLES = 3
 ROUNDS = 5
+SPREAD = 1.2  # of the means, in standard deviations; tiers trained on speech have 1.0 to 1.5
 RANDOM = np.random.default_rng(0)
 
 
@@ -57,7 +58,7 @@ def best_times(
 
 def random_hmms(n_elements: int) -> Hmms:
     shape = n_elements * STATES, 1, DIMENSIONS
-    densities = Gaussians(RANDOM.normal(0, 0.7, shape), np.ones(shape), np.ones(shape[:2]))
+    densities = Gaussians(RANDOM.normal(0, SPREAD, shape), np.ones(shape), np.ones(shape[:2]))
     return Hmms(densities, np.full(shape[0], 0.7))
 
 
@@ -65,7 +66,7 @@ def sources(graph: Graph) -> NDArray[np.int64]:
     return np.repeat(np.arange(len(graph.columns)), np.diff(graph.offsets))
 
 
-def as_markov_chain(grammar: Grammar, hmms: Hmms) -> tuple[Graph, Frames, Frames]:
+def as_markov_chain(grammar: Grammar, hmms: Hmms) -> tuple[Graph, NDArray, NDArray]:
     """The grammar's graph as hmmlearn can hold it, with its start and transition probabilities.
 
     Rows add up to one, and a path may end anywhere.
@@ -140,8 +141,9 @@ def front_end(seconds: int) -> Iterator[Row]:
         return np.array([sosfilt(vocoder.smoothing, band)[hop - 1 :: hop] for band in bands]).T
 
     def with_librosa() -> Frames:
-        sizes = {"n_fft": 512, "win_length": 400, "hop_length": hop, "n_mels": len(CHANNELS)}
-        return librosa.power_to_db(librosa.feature.melspectrogram(y=samples, sr=RATE, **sizes))
+        return librosa.feature.melspectrogram(
+            y=samples, sr=RATE, n_fft=512, win_length=400, hop_length=hop, n_mels=len(CHANNELS)
+        )
 
     filtered = envelopes(samples, vocoder.bands, hop, smoothing=vocoder.smoothing)
     np.testing.assert_allclose(filtered, with_scipy(), atol=1e-4)

@@ -158,7 +158,7 @@ class Gaussians:
     def _component_densities(
         self, frames: NDArray[np.float32]
     ) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
-        """Each state's best log density, and (frames, mixtures, states) densities relative to it."""
+        """Each state's best log density, and the (frames, mixtures, states) relative densities."""
         logs = _powers(frames, self._centre) @ self._quadratic
         logs = logs.reshape(len(frames), -1, len(self.means))
         best = logs.max(1)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -12,8 +12,15 @@ from numpy.typing import ArrayLike, NDArray
 from tiers.acoustic.gaussian import Gaussians, Statistics
 
 STATES = 3
+# Diagonal Gaussians count correlated bands many times over; posteriors need their scores scaled.
+DENSITY_SCALE = 0.3
 STAY_LIMITS = (0.02, 0.98)
 _FIRST_STAY = 0.6
+
+
+def best_states(scores: NDArray[np.float32]) -> NDArray[np.float32]:
+    """(frames, elements): the best score among each element's states."""
+    return reduce(np.maximum, (scores[:, state::STATES] for state in range(STATES)))
 
 
 @dataclass(frozen=True)

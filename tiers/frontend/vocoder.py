@@ -30,6 +30,7 @@ _RUMBLE_HZ = 100
 _LOUD_PERCENTILE = 90
 _RANGE_DB = 30  # frames further below the loudest say nothing about the speech level
 _FLOOR_DB = -70
+_DIGITAL_SILENCE_DB = -65
 _ABOVE_NOISE_DB = 10
 _THRESHOLD_LIMITS_DB = (-45, -25)
 _SHORTEST_SOUND = int(FRAMES.frames(0.03))
@@ -82,8 +83,10 @@ def end_points(frames: NDArray[np.float32]) -> slice:
     found = np.flatnonzero(sounding)  # the last frame of each long enough run
     if not len(found):
         return slice(0, len(frames))
-    start, stop = found[0] + 1 - _SHORTEST_SOUND - _MARGIN, found[-1] + 1 + _MARGIN
-    return slice(max(int(start), 0), min(int(stop), len(frames)))
+    start = max(int(found[0]) + 1 - _SHORTEST_SOUND - _MARGIN, 0)
+    # The margins leave out digital silence, which is like no recorded pause.
+    recorded = np.flatnonzero(energy[start : found[-1] + 1 + _MARGIN] > _DIGITAL_SILENCE_DB)
+    return slice(start + int(recorded[0]), start + int(recorded[-1]) + 1)
 
 
 def level_fault(audio: Audio) -> str | None:

@@ -59,11 +59,11 @@ def flat_start(inventory: Inventory, batches: list[list[Utterance]], jobs: int |
 
 
 def _rough_classes(frames: NDArray[np.float32]) -> NDArray[np.int64]:
-    """Each frame's broad class, guessed from its level and the share of it that is low."""
+    """Each frame's broad class, guessed from its level and the share of it that is low, in dB."""
     energy, low = frames[:, -1], frames[:, :_LOW_BANDS].max(1)
-    quiet = energy < max(np.percentile(energy, 5) + 3, -35)
+    quiet = energy < max(float(np.percentile(energy, 5)) + 3, -35)
     rules = [quiet, low < -12, energy < -15, energy < -6]
-    return np.select(rules, [QUIET, NOISE, MURMUR, SONORANT], VOWEL)
+    return np.select(rules, np.array([QUIET, NOISE, MURMUR, SONORANT]), VOWEL)
 
 
 def label_classes(inventory: Inventory) -> NDArray[np.int64]:
@@ -74,12 +74,12 @@ def label_classes(inventory: Inventory) -> NDArray[np.int64]:
 
 def annotate(hmms: Hmms, utterance: Utterance) -> Segments:
     """The utterance's most likely labels. Given phone boundaries stay where they are."""
-    frames, grammar, timing = utterance
+    frames, grammar, times = utterance
     graph = element_graph(grammar, hmms.steps)
-    path = widening(viterbi, graph, hmms.scores(frames), corridor=timing and timing.corridor())
+    path = widening(viterbi, graph, hmms.scores(frames), corridor=times and times.corridor())
     symbols, edges = segments_of(grammar, path.states)
-    if timing:
-        edges = np.rint(np.interp(edges, timing.roomy, timing.given)).astype(np.int64)
+    if times:
+        edges = np.rint(np.interp(edges, times.roomy, times.given)).astype(np.int64)
     return Segments(symbols, edges).merged()
 
 

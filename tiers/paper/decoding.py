@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from tiers.acoustic.hmm import STATES, Hmms
+from tiers.acoustic.hmm import DENSITY_SCALE, Hmms, best_states
 from tiers.acoustic.perceptron import Perceptron
 from tiers.annotation import Tier
 from tiers.clock import FRAMES
@@ -21,9 +21,8 @@ from tiers.search.element_graph import element_graph
 from tiers.search.viterbi import viterbi
 
 # What a bigram's log probability counts for, against log densities and against distances.
-HMM_BIGRAM_WEIGHT = 8.0
-MLP_BIGRAM_WEIGHT = 0.2
-_POSTERIOR_SCALE = 0.3  # the bands are far from independent, as diagonal Gaussians take them to be
+HMM_BIGRAM_WEIGHT = 10.0
+MLP_BIGRAM_WEIGHT = 0.1
 _PIECE = int(FRAMES.frames(60))
 _QUIET_STRETCH = int(FRAMES.frames(0.2))
 
@@ -52,10 +51,10 @@ class TierDecoder:
         return segments, np.concatenate(support)
 
     def _shares(self, scores: Frames) -> NDArray[np.float32]:
-        best = np.maximum.reduce([scores[:, state::STATES] for state in range(STATES)])
+        best = best_states(scores)
         if isinstance(self._models, Perceptron):
             return 1 + best
-        shares = np.exp(_POSTERIOR_SCALE * (best - best.max(1, keepdims=True)))
+        shares = np.exp(DENSITY_SCALE * (best - best.max(1, keepdims=True)))
         return shares / shares.sum(1, keepdims=True)
 
 

@@ -44,8 +44,7 @@ def widening(
 def transcript_counts(hmms: Hmms, utterances: list[Utterance], *, scale: float = 1.0) -> Counts:
     """Embedded re-estimation from what the utterances may hold, with the scores scaled."""
     searches = (
-        (len(frames), grammar, timing and timing.corridor())
-        for frames, grammar, timing in utterances
+        (len(frames), grammar, times and times.corridor()) for frames, grammar, times in utterances
     )
     return _embedded(hmms, np.concatenate([each.frames for each in utterances]), searches, scale)
 

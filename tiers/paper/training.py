@@ -16,7 +16,7 @@ from tiers.acoustic.hmm import Counts, Hmms
 from tiers.acoustic.perceptron import Perceptron, triplets
 from tiers.clock import FRAMES
 from tiers.corpus import Recording
-from tiers.errors import SearchError, TiersError
+from tiers.errors import SearchError, TiersError, named
 from tiers.frontend.vocoder import Vocoder, warn_of_level
 from tiers.paper.annotator import BACK_OFF_FRAMES, annotate, flat_start, label_classes
 from tiers.paper.estimation import embedded_counts, initial_counts, isolated_counts
@@ -24,6 +24,7 @@ from tiers.paper.grammars import open_grammar
 from tiers.paper.inventory import LINEAR, TIER_NAMES, Inventory, phone_of
 from tiers.paper.model import PaperModel
 from tiers.paper.spool import Spool
+from tiers.paper.systems import Systems
 from tiers.paper.utterances import Reader, Utterance
 from tiers.parallel import run
 from tiers.phonetics.grammar import count_pairs
@@ -81,9 +82,8 @@ def train_paper(
         said = (string.symbols for batch in labelled for string in batch.strings[LINEAR])
         grammar = open_grammar(inventory, lexicon, said, pairs[LINEAR])
     grammar = grammar.looped() if corpus.connected else grammar
-    return PaperModel(
-        vocoder, inventory, lexicon, grammar, annotator, hmms, perceptrons, pairs, corpus.guesses
-    )
+    systems = Systems(vocoder, inventory, grammar, annotator, hmms, perceptrons, pairs)
+    return PaperModel.of(systems, lexicon, guesses=corpus.guesses)
 
 
 class _Corpus:
@@ -107,7 +107,7 @@ class _Corpus:
             for recording, error in zip(self._sources[done:], errors, strict=False):
                 if error and recording.name not in failed:
                     failed.add(recording.name)
-                    self._fail(recording, SearchError(f"{recording.audio}: {error}"))
+                    self._fail(recording, named(error, recording.audio))
             done += len(errors)
             if len(batch.frames):
                 yield batch
@@ -148,7 +148,7 @@ def _flat_start_sample(batches: Spool[list[Utterance]]) -> list[list[Utterance]]
 
     def suitable() -> Iterator[Utterance]:
         utterances = (utterance for batch in batches for utterance in batch)
-        return (u for u in utterances if u.timing or len(u.frames) <= _FLAT_START_LONGEST)
+        return (u for u in utterances if u.times or len(u.frames) <= _FLAT_START_LONGEST)
 
     total = sum(len(utterance.frames) for utterance in suitable())
     if not total:

@@ -10,13 +10,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from tiers import limits
 from tiers.acoustic.hmm import STATES
 from tiers.annotation import Annotation, Tier
 from tiers.audio import Audio
 from tiers.clock import FRAMES
 from tiers.corpus import Recording
 from tiers.corpus.utterances import speaker_tiers
-from tiers.errors import FormatError, LexiconError, SearchError, TiersError
+from tiers.errors import AudioError, FormatError, SearchError, TiersError, named
 from tiers.frontend.vocoder import RATE, Vocoder, end_points, level_fault
 from tiers.paper.grammars import transcript_grammar
 from tiers.paper.inventory import SILENT, Inventory
@@ -25,8 +26,11 @@ from tiers.phonetics.lexicon import Lexicon
 from tiers.phonetics.phone_sets import ARPABET, detect_phone_set, fold_timit, is_noise, is_pause
 from tiers.phonetics.transcript import tokenize
 
+LONGEST_SECONDS = 600  # of an utterance that has only a transcript
+_PHONES_A_PIECE = 500
 
-class Timing(NamedTuple):
+
+class Times(NamedTuple):
     """Where the phones of a time-aligned utterance lie. Its grammar is one string."""
 
     phone_of_node: NDArray[np.int64]
@@ -41,7 +45,7 @@ class Timing(NamedTuple):
 class Utterance(NamedTuple):
     frames: NDArray[np.float32]
     grammar: Grammar
-    timing: Timing | None = None
+    times: Times | None = None
 
 
 @dataclass
@@ -68,13 +72,14 @@ class Reader:
             audio = recording.load(rate=RATE)
             prepared = Prepared(level_fault=level_fault(audio))
             self._read(recording, audio, prepared)
-        except (LexiconError, SearchError) as error:
-            return Prepared(error=type(error)(f"{recording.audio}: {error}"))
         except TiersError as error:
-            return Prepared(error=error)
+            return Prepared(error=named(error, recording.audio))
         return prepared
 
     def transcribed(self, frames: NDArray[np.float32], text: str, notes: Prepared) -> Utterance:
+        advice = "cut it, or mark its utterances in a TextGrid"
+        seconds = float(FRAMES.seconds(len(frames)))
+        limits.enforce("an utterance", seconds, LONGEST_SECONDS, "seconds", advice)
         tokens = [token for token in tokenize(text, self.lexicon) if not token.noise]
         for token in tokens:
             notes.guesses |= token.guesses
@@ -86,10 +91,12 @@ class Reader:
         return Utterance(frames, transcript_grammar(self.inventory, words))
 
     def _read(self, recording: Recording, audio: Audio, prepared: Prepared) -> None:
+        if not audio.samples.any():
+            raise AudioError("the recording is silent")
         frames = self.vocoder.frames(audio.samples)
         labels = recording.labels()
         if labels is not None and "phones" in labels:
-            prepared.utterances.append(self._timed(frames, labels["phones"]))
+            prepared.utterances += self._timed(frames, labels["phones"])
             prepared.n_words = len(labels["words"].labelled()) if "words" in labels else 2
             return
         transcript = recording.transcript()
@@ -100,9 +107,9 @@ class Reader:
             if (utterance.grammar.symbols != SILENT).any():
                 prepared.utterances.append(utterance)
         if not prepared.n_words:
-            raise FormatError(f"{recording.audio}: the transcript has no words")
+            raise FormatError("the transcript has no words")
 
-    def _timed(self, frames: NDArray[np.float32], phones: Tier) -> Utterance:
+    def _timed(self, frames: NDArray[np.float32], phones: Tier) -> Iterator[Utterance]:
         phone_set = detect_phone_set(phones.labels, prefer=self.lexicon.phone_set)
         if phone_set == ARPABET and any(label.lower().endswith("cl") for label in phones.labels):
             phones = fold_timit(phones)
@@ -111,15 +118,26 @@ class Reader:
         for pause, run in groupby(symbols, lambda symbol: not symbol):
             stretch = [[SILENT]] if pause else self.inventory.parts(run, phone_set)
             parts += [list(self.inventory.after_pause(stretch[0])), *stretch[1:]]
-        sizes = np.array([len(part) for part in parts])
-        needed = np.append(0, np.cumsum(sizes)) * STATES
-        given = edges - edges[0]
-        spare = given - needed
-        if not len(parts) or spare[-1] < 0:
-            raise SearchError(f"the recording is too short for its {len(parts)} phone labels")
-        roomy = needed + np.maximum.accumulate(np.minimum(spare, spare[-1]))
-        timing = Timing(np.repeat(np.arange(len(parts)), sizes), given, roomy)
-        return Utterance(frames[edges[0] : edges[-1]], Grammar.chain(np.concatenate(parts)), timing)
+        if len(parts) <= symbols.count(""):
+            raise FormatError("its labels have no phones")
+        # Given times make any boundary a safe cut, and short pieces bound the memory.
+        for piece in np.array_split(np.arange(len(parts)), 1 + len(parts) // _PHONES_A_PIECE):
+            first, stop = piece[0], piece[-1] + 1
+            yield _timed_piece(frames, parts[first:stop], edges[first : stop + 1])
+
+
+def _timed_piece(
+    frames: NDArray[np.float32], parts: list[list[int]], edges: NDArray[np.int64]
+) -> Utterance:
+    sizes = np.array([len(part) for part in parts])
+    needed = np.append(0, np.cumsum(sizes)) * STATES
+    given = edges - edges[0]
+    spare = given - needed
+    if spare[-1] < 0:
+        raise SearchError(f"the recording is too short for its {len(parts)} phone labels")
+    roomy = needed + np.maximum.accumulate(np.minimum(spare, spare[-1]))
+    times = Times(np.repeat(np.arange(len(parts)), sizes), given, roomy)
+    return Utterance(frames[edges[0] : edges[-1]], Grammar.chain(np.concatenate(parts)), times)
 
 
 def _stretches(

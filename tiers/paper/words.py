@@ -11,7 +11,7 @@ from tiers.acoustic.hmm import STATES
 from tiers.annotation import Annotation
 from tiers.audio import AudioSource
 from tiers.clock import FRAMES
-from tiers.errors import LexiconError, SearchError
+from tiers.errors import LexiconError, SearchError, named
 from tiers.jit import kernel
 from tiers.paper.estimation import widening
 from tiers.paper.grammars import vocabulary_grammar
@@ -23,14 +23,14 @@ from tiers.search.viterbi import viterbi
 
 # An element that is inserted or deleted costs 1. One that is matched costs this for each frame
 # by which it is too long or too short, and an unmatched one for each of its frames.
-DISTORTION_COST = 0.02
+DISTORTION_COST = 0.2
 
 
 class WordList:
     """A vocabulary, compiled for the linear baseline and for the tier-by-tier matcher."""
 
     def __init__(self, model: PaperModel, words: Iterable[str]) -> None:
-        self._model, inventory, lexicon = model, model.inventory, model.lexicon
+        self._model, inventory, lexicon = model, model.systems.inventory, model.lexicon
         self._words, strings = [], []
         for word in words:
             for symbols in lexicon.pronunciations(word) or [lexicon.guess(word)]:
@@ -39,11 +39,11 @@ class WordList:
         if not strings:
             raise LexiconError("the vocabulary has no words")
 
-        self._baseline = model.hmms[LINEAR]
+        self._baseline = model.systems.hmms[LINEAR]
         grammar, self._string_of_node = vocabulary_grammar(inventory, strings)
         self._graph = element_graph(grammar, self._baseline.steps)
 
-        durations = np.rint(model.annotator.durations).astype(np.int64)
+        durations = np.rint(model.systems.annotator.durations).astype(np.int64)
         predicted = []
         for string in strings:
             labels = np.array(inventory.after_pause(string), np.int32)
@@ -61,14 +61,14 @@ class WordList:
         try:
             path = widening(viterbi, self._graph, self._baseline.scores(take.speech))
         except SearchError as error:
-            raise SearchError(f"{take.audio.name}: {error}") from None
+            raise named(error, take.audio.name) from None
         return self._words[self._string_of_node[path.states // STATES].max()]
 
     def closest_word(self, decoded: Annotation) -> str:
         """The word whose predicted tiers are nearest, matching each tier by itself."""
         distances = np.zeros(len(self._words))
         for name in TIER_NAMES:
-            tier, elements = decoded[name], self._model.inventory.names[name]
+            tier, elements = decoded[name], self._model.systems.inventory.names[name]
             symbols = np.array([elements.index(label) for label in tier.labels], np.int32)
             heard = Segments(symbols, FRAMES.frames(np.append(tier.starts, tier.ends[-1])))
             _add_distances(_table(heard), *self._entries[name], DISTORTION_COST, distances)
@@ -77,7 +77,7 @@ class WordList:
 
 def _table(segments: Segments) -> NDArray[np.int64]:
     """Rows of element and length, less the silence at the ends."""
-    rows = np.stack((segments.symbols, np.diff(segments.edges)), axis=1)
+    rows = np.stack((segments.symbols, np.diff(segments.edges)), axis=1).astype(np.int64)
     return rows[int(rows[0, 0] == SILENT) : len(rows) - int(rows[-1, 0] == SILENT)]
 
 

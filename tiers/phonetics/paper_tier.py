@@ -60,7 +60,7 @@ class TierMapping:
         classes = np.array([tier.broad_class(label) for label in labels if tier.junctions])
         for (left, right), name in tier.junctions.items():
             self.junction[np.ix_(classes == left, classes == right)] = self.elements.index(name)
-        self._lends = ~np.isin(names, tier.too_short_to_share)
+        self.lends = ~np.isin(names, tier.too_short_to_share)
 
     def segments(self, linear: Segments) -> Segments:
         """The tier's elements for a linear labelling.
@@ -70,7 +70,7 @@ class TierMapping:
         """
         labels, edges = linear
         junctions = self.junction[labels[:-1], labels[1:]]
-        back = (junctions != NO_JUNCTION) * self._lends[labels[:-1]] * (JUNCTION_FRAMES // 2)
+        back = (junctions != NO_JUNCTION) * self.lends[labels[:-1]] * (JUNCTION_FRAMES // 2)
         forth = (junctions != NO_JUNCTION) * (JUNCTION_FRAMES - back)
         head, tail = np.append(0, forth), np.append(back, 0)
         lengths, wanted = np.diff(edges), np.maximum(head + tail, 1)
@@ -99,7 +99,7 @@ class TierMapping:
             symbols += [junction] * (node == len(symbols))
             arcs |= {(source, node), (node, target)}
             entering[target].add(node)
-            if self._lends[left]:
+            if self.lends[left]:
                 leaving[source].add(node)
         # Two junctions can take all of the label between them.
         for node, junctions in entering.items():

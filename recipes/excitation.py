@@ -1,0 +1,11 @@
+"""The excitation tier of Huckvale's experiment: its scores and its confusions.
+
+python recipes/excitation.py MONOSYLLABLES
+"""
+
+from monos import report_on
+
+from tiers.excitation import TIER
+
+if __name__ == "__main__":
+    report_on(TIER.name, __doc__)
