@@ -39,3 +39,8 @@ class OutputError(TiersError):
 
 class TiersWarning(UserWarning):
     """A result was produced, but deserves a look."""
+
+
+def named(error: TiersError, name: object) -> TiersError:
+    """The same error, sure to name the file that it is about."""
+    return error if str(error).startswith(str(name)) else type(error)(f"{name}: {error}")

@@ -1,0 +1,89 @@
+"""From a classifier's outputs to the scores that the search adds up."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tiers.frontend.wideband import MARGIN
+from tiers.jit import kernel
+
+_NEGLIGIBLE = 9.0  # a column this far below the best adds nothing to a sum of probabilities
+
+
+class Classifier(Protocol):
+    def log_joint(self, frames: NDArray[np.float32], out: NDArray[np.float32]) -> None:
+        """Fill (frames, columns) with log p(frame, column), but for a constant in each stream."""
+
+
+@dataclass(frozen=True, eq=False)
+class Hybrid:
+    """Scores are log p(column | frame) / p(column), times the weight of the column's stream.
+
+    That is how much better the column explains the frame than sound in general does. So a score
+    of 0 is the model of a gap, and it is appended as the last column.
+    """
+
+    classifier: Classifier
+    edges: NDArray[np.int32]  # stream k owns the columns edges[k]:edges[k + 1]
+    log_priors: NDArray[np.float32]  # (columns,)
+    stream_weights: NDArray[np.float32]
+
+    def scores(self, frames: NDArray[np.float32]) -> NDArray[np.float32]:
+        """(frames, columns + 1) scores of frames that have the front end's margins."""
+        scores = np.zeros((len(frames) - 2 * MARGIN, len(self.log_priors) + 1), np.float32)
+        self.classifier.log_joint(frames, scores[:, :-1])
+        _scale(scores, self.edges, self.log_priors, self.stream_weights)
+        return scores
+
+    def posteriors(
+        self, scores: NDArray[np.float32], stream: int, spans: NDArray[np.integer]
+    ) -> NDArray[np.float32]:
+        """Each frame's probability of being in its (frames, 2) range of one stream's columns."""
+        inside = np.clip(spans, self.edges[stream], self.edges[stream + 1]).astype(np.int32)
+        return _posteriors(scores, inside, self.log_priors, self.stream_weights[stream])
+
+    def ceiling(self, scores: NDArray[np.float32]) -> NDArray[np.float32]:
+        """The most that any state could score on each frame."""
+        return np.maximum.reduceat(scores[:, :-1], self.edges[:-1], axis=1).sum(1)
+
+
+@kernel
+def _scale(
+    scores: NDArray[np.float32],
+    edges: NDArray[np.int32],
+    log_priors: NDArray[np.float32],
+    stream_weights: NDArray[np.float32],
+) -> None:
+    for t in range(len(scores)):
+        for k in range(len(stream_weights)):
+            row, priors = scores[t, edges[k] : edges[k + 1]], log_priors[edges[k] : edges[k + 1]]
+            best = row[0]
+            for value in row:
+                best = value if value > best else best
+            total = np.float32(0)
+            for value in row:
+                if value > best - np.float32(_NEGLIGIBLE):
+                    total += np.exp(value - best)
+            norm, weight = best + np.log(total), stream_weights[k]
+            for c in range(len(row)):
+                row[c] = weight * (row[c] - norm - priors[c])
+
+
+@kernel
+def _posteriors(
+    scores: NDArray[np.float32],
+    spans: NDArray[np.int32],
+    log_priors: NDArray[np.float32],
+    weight: np.float32,
+) -> NDArray[np.float32]:
+    posteriors = np.zeros(len(spans), np.float32)
+    for t in range(len(spans)):
+        total = np.float32(0)
+        for c in range(spans[t, 0], spans[t, 1]):
+            total += np.exp(scores[t, c] / weight + log_priors[c])
+        posteriors[t] = min(total, np.float32(1))
+    return posteriors

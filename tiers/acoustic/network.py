@@ -1,0 +1,78 @@
+"""A multi-layer perceptron over a wide window of frames, run as plain matrix products."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tiers.frontend.wideband import MARGIN
+from tiers.jit import kernel
+
+_BLOCK = 512  # frames whose activations stay in cache
+_AFTER = [(1, 2), (2, 3), (3, 5), (5, 8), (8, 12), (12, 18)]
+# The ranges of frames, relative to the current one, whose means make the input: sharp nearby,
+# where boundaries are decided, and coarse far off.
+CONTEXT = np.array([*((1 - b, 1 - a) for a, b in _AFTER[::-1]), (0, 1), *_AFTER], np.int64)
+
+
+@dataclass(frozen=True, eq=False)
+class Network:
+    """Rectified hidden layers, and one linear output for each score column of every stream."""
+
+    weights: list[NDArray[np.float32]]
+    biases: list[NDArray[np.float32]]
+
+    def log_joint(self, frames: NDArray[np.float32], out: NDArray[np.float32]) -> None:
+        """Fill (frames, columns) with log p(frame, column), but for a constant in each stream."""
+        for start in range(0, len(out), _BLOCK):
+            block = out[start : start + _BLOCK]
+            layer = splice(frames, np.arange(len(block)) + start + MARGIN)
+            for weights, biases in zip(self.weights[:-1], self.biases, strict=False):
+                layer = _rectify(layer @ weights, biases)
+            np.add(layer @ self.weights[-1], self.biases[-1], out=block)
+
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        """Half precision halves the file, and changes no result that we measure."""
+        weights = {f"weights{i}": w.astype(np.float16) for i, w in enumerate(self.weights)}
+        return weights | {f"biases{i}": b for i, b in enumerate(self.biases)}
+
+    @classmethod
+    def from_arrays(cls, arrays: dict[str, NDArray[Any]]) -> Network:
+        layers = range(sum(name.startswith("weights") for name in arrays))
+        return cls(
+            [arrays[f"weights{i}"].astype(np.float32) for i in layers],
+            [arrays[f"biases{i}"].astype(np.float32) for i in layers],
+        )
+
+
+def splice(frames: NDArray[np.float32], rows: NDArray[np.int64]) -> NDArray[np.float32]:
+    """The network's input for each of the given rows of `frames`."""
+    if len(rows) and not MARGIN <= rows.min() <= rows.max() < len(frames) - MARGIN:
+        raise ValueError(f"rows must lie between {MARGIN} and {len(frames) - MARGIN}")
+    return _splice(frames, rows, CONTEXT).reshape(len(rows), -1)
+
+
+@kernel
+def _splice(
+    frames: NDArray[np.float32], rows: NDArray[np.int64], context: NDArray[np.int64]
+) -> NDArray[np.float32]:
+    inputs = np.zeros((len(rows), len(context), frames.shape[1]), np.float32)
+    for i in range(len(rows)):
+        for j in range(len(context)):
+            share, target = np.float32(1 / (context[j, 1] - context[j, 0])), inputs[i, j]
+            for t in range(rows[i] + context[j, 0], rows[i] + context[j, 1]):
+                source = frames[t]
+                for d in range(len(target)):
+                    target[d] += share * source[d]
+    return inputs
+
+
+@kernel
+def _rectify(layer: NDArray[np.float32], biases: NDArray[np.float32]) -> NDArray[np.float32]:
+    for t in range(len(layer)):
+        for unit in range(layer.shape[1]):
+            layer[t, unit] = max(layer[t, unit] + biases[unit], np.float32(0))
+    return layer

@@ -1,0 +1,58 @@
+"""Transcripts that are TextGrids: utterance intervals, one tier a speaker."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from tiers.alignment import judging
+from tiers.alignment.aligner import Aligner
+from tiers.alignment.result import Alignment, Concern
+from tiers.annotation import Annotation, Interval, Tier
+from tiers.audio import Audio
+from tiers.corpus import speaker_tiers
+from tiers.errors import AudioError, FormatError, MismatchError, SearchError
+
+
+def align_turns(aligner: Aligner, audio: Audio, transcript: Annotation) -> Alignment:
+    """Align every utterance inside its interval. The user's own tiers come last, as they were."""
+    speakers = speaker_tiers(transcript)
+    names = ["words", "phones", *["syllables"] * aligner.syllables, *aligner.engine.inventory.tiers]
+    tiers: list[Tier] = []
+    concerns: list[Concern] = []
+    guesses: dict[str, tuple[str, ...]] = {}
+    n_words = n_refused = 0
+    for speaker in speakers:
+        intervals: dict[str, list[Interval]] = {name: [] for name in names}
+        found: list[Concern] = []
+        for turn in speaker.labelled():
+            if not (tokens := aligner.tokens(turn.label)):
+                continue
+            start, end = max(turn.start, 0.0), min(turn.end, audio.duration)
+            samples = audio.samples[round(start * audio.rate) : round(end * audio.rate)]
+            n_words += len(tokens)
+            try:
+                piece = aligner.align(Audio(samples, audio.rate, end - start), tokens)
+            except (AudioError, MismatchError, SearchError):
+                n_refused += len(tokens)
+                found.append(Concern(min(start, end), end, turn.label, 0.0, judging.NOT_HEARD))
+                continue
+            guesses |= piece.guesses
+            found += [c._replace(start=start + c.start, end=start + c.end) for c in piece.concerns]
+            for name in names:
+                moved = [replace(i, start=start + i.start, end=start + i.end) for i in piece[name]]
+                intervals[name] += [*moved[:-1], replace(moved[-1], end=end)]
+        own = [judging.filled(Tier(name, intervals[name]), audio.duration) for name in names]
+        own += judging.mismatch_tier(found, audio.duration)
+        prefix = f"{speaker.name} - " if len(speakers) > 1 else ""
+        tiers += [tier.renamed(prefix + tier.name) for tier in own]
+        concerns += found
+    if not n_words:
+        raise FormatError("the transcript has no words")
+    if n_refused > 0.7 * n_words:
+        raise MismatchError(
+            "most utterances of the transcript do not match the recording; check that it is "
+            "this one's"
+        )
+    taken = {tier.name for tier in tiers}
+    tiers += [t.renamed(f"{t.name} (original)") if t.name in taken else t for t in transcript]
+    return Alignment(tiers, audio.duration, guesses=guesses, concerns=concerns)

@@ -1,0 +1,158 @@
+"""The default front end: log mel bands to 7.8 kHz, and how periodic each frame is."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tiers.clock import FRAMES
+from tiers.frontend.periodicity import periodicity
+from tiers.jit import kernel
+
+RATE = 16000
+HOP = FRAMES.hop(RATE)
+# Rows of silence on either side of a recording's frames: a model that looks past the end of a
+# trimmed word then sees what it would see in an untrimmed one.
+MARGIN = 20
+
+_BANDS = 32
+_FFT = 512
+_WINDOW = np.hanning(402)[1:-1].astype(np.float32)
+_BLOCK = 256  # frames whose spectra stay in cache
+_NEPERS = np.log(10) / 10  # natural-log power in a decibel
+_FLOOR_DB = 72.0  # below the loudest speech, in each band
+_SPEECH_RANGE_DB = 32.0
+_SPAN = 250  # speech frames on each side that set the local level and colour
+# The mean spectrum of less speech than this says more about its vowels than its microphone.
+_COLOUR_FRAMES = 150.0
+_LOW, _HIGH = 4, 22  # the bands from about 300 to 3400 Hz, which every channel passes
+_UNIT, _CENTRE = 3.0, 0.5  # bring the features to about unit variance and zero mean
+
+
+@dataclass(frozen=True, eq=False)
+class Wideband:
+    """Features that ignore gain and, given a few seconds of speech, the channel's colour."""
+
+    mel: NDArray[np.float32]  # (FFT bins, bands), with pre-emphasis
+    typical: NDArray[np.float32]  # (bands,): the mean spectrum of speech, less its level
+
+    @classmethod
+    def design(cls) -> Wideband:
+        from librosa.filters import mel
+
+        bands = mel(sr=RATE, n_fft=_FFT, n_mels=_BANDS, fmin=60, fmax=7800, htk=True, norm=None)
+        emphasis = np.abs(np.fft.rfft([1, -0.9], _FFT)) ** 2
+        return cls(np.ascontiguousarray((bands * emphasis).T, "f4"), np.zeros(_BANDS, "f4"))
+
+    def frames(self, samples: NDArray[np.float32]) -> NDArray[np.float32]:
+        """(MARGIN + frames + MARGIN, bands + 1) features of 16 kHz samples."""
+        logs, speech = self._log_bands(samples)
+        features = _normalise(logs, speech, self.typical)
+        features[MARGIN:-MARGIN, -1] += _UNIT * periodicity(samples, len(speech))
+        return features
+
+    def _log_bands(
+        self, samples: NDArray[np.float32]
+    ) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
+        """The floored log bands, with margins, and which frames are loud enough to be speech."""
+        count = frame_count(len(samples))
+        power = np.zeros((count + 2 * MARGIN, self.mel.shape[1]), np.float32)
+        inner = power[MARGIN:-MARGIN]
+        for start in range(0, count, _BLOCK):
+            rows = inner[start : start + _BLOCK]
+            # With the default `norm`, numpy takes a path that is ten times as slow.
+            spectra = np.fft.rfft(_windowed(samples, start, len(rows), _WINDOW), norm="ortho")
+            np.matmul(_squared(spectra.view(np.float32)), self.mel, out=rows)
+        speech, peak = _find_speech(inner)
+        power += np.float32(np.exp(peak - _FLOOR_DB * _NEPERS))
+        return np.log(power, out=power), speech
+
+    def survey(self, samples: NDArray[np.float32]) -> tuple[NDArray[np.bool_], NDArray[np.float32]]:
+        """Which frames are loud enough to be speech, and their contribution to `typical`."""
+        logs, speech = self._log_bands(samples)
+        mean = logs[MARGIN:-MARGIN][speech].mean(0)
+        return speech, mean - mean[_LOW:_HIGH].mean()
+
+
+def decibels(frames: NDArray[np.float32]) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+    """Features as each band's decibels from the mean of speech, and periodicity from 0 to 1."""
+    return (frames[:, :-1] - _CENTRE) * float(_UNIT / _NEPERS), frames[:, -1] / _UNIT + _CENTRE
+
+
+def frame_count(n_samples: int) -> int:
+    return max(1, (n_samples + HOP // 2) // HOP)
+
+
+def _find_speech(power: NDArray[np.float32]) -> tuple[NDArray[np.bool_], float]:
+    """The frames well above the noise, and the log power of the loudest twentieth of a second."""
+    level = np.log(power.sum(1) + np.float32(1e-20))
+    width = min(5, len(level))
+    peak = float(np.convolve(level, np.full(width, 1 / width), "valid").max())
+    noise = float(np.partition(level, len(level) // 10)[len(level) // 10])
+    threshold = max(peak - _SPEECH_RANGE_DB * _NEPERS, noise + 0.3 * (peak - noise))
+    return level >= min(threshold, peak - 1e-3), peak
+
+
+@kernel
+def _windowed(
+    samples: NDArray[np.float32], first: int, count: int, window: NDArray[np.float32]
+) -> NDArray[np.float32]:
+    rows = np.zeros((count, _FFT), np.float32)
+    for t in range(count):
+        start = (first + t) * HOP + (HOP - len(window)) // 2
+        low, high = max(0, -start), min(len(window), len(samples) - start)
+        piece, taper, row = samples[start + low : start + high], window[low:high], rows[t, low:high]
+        offset = np.float32(0)
+        for i in range(len(piece)):
+            offset += piece[i]
+        offset /= np.float32(max(len(piece), 1))
+        for i in range(len(piece)):
+            row[i] = (piece[i] - offset) * taper[i]
+    return rows
+
+
+@kernel
+def _squared(pairs: NDArray[np.float32]) -> NDArray[np.float32]:
+    power = np.empty((len(pairs), pairs.shape[1] // 2), np.float32)
+    for t in range(len(pairs)):
+        for i in range(power.shape[1]):
+            power[t, i] = pairs[t, 2 * i] ** 2 + pairs[t, 2 * i + 1] ** 2
+    return power
+
+
+@kernel
+def _normalise(
+    logs: NDArray[np.float32], speech: NDArray[np.bool_], typical: NDArray[np.float32]
+) -> NDArray[np.float32]:
+    """Subtract the mean of the nearest speech frames, however long the silence between them."""
+    bands = logs.shape[1]
+    spoken = np.empty(len(speech), np.int64)
+    n_spoken = 0
+    for t in range(len(speech)):
+        if speech[t]:
+            spoken[n_spoken] = t + MARGIN
+            n_spoken += 1
+    width = min(2 * _SPAN, n_spoken)
+    trust = width**2 / (width**2 + _COLOUR_FRAMES**2)
+    total = np.zeros(bands)
+    for i in range(width):
+        for band in range(bands):
+            total[band] += logs[spoken[i], band]
+    features = np.empty((len(logs), bands + 1), np.float32)
+    first = 0
+    for t in range(len(logs)):
+        if first + width < n_spoken and t > spoken[first + width // 2]:
+            for band in range(bands):
+                total[band] += logs[spoken[first + width], band] - logs[spoken[first], band]
+            first += 1
+        level = 0.0
+        for band in range(_LOW, _HIGH):
+            level += total[band]
+        level /= (_HIGH - _LOW) * width
+        for band in range(bands):
+            mean = trust * total[band] / width + (1 - trust) * (level + typical[band])
+            features[t, band] = (logs[t, band] - mean) / _UNIT + _CENTRE
+        features[t, bands] = -_CENTRE * _UNIT
+    return features

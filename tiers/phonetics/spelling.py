@@ -1,0 +1,59 @@
+"""From the symbols of a lexicon or a label file to a model's numbered phones."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Sequence
+
+from tiers.errors import LexiconError
+from tiers.phonetics.phone_sets import IPA, PhoneSet
+from tiers.phonetics.phones import Phone, nearest
+from tiers.phonetics.tier_set import PAUSE
+
+
+class Spelling:
+    """Reads symbols of the phone set `written` as indices into `phones`, which are in `native`.
+
+    A symbol that the model lacks is read as the nearest phone or phones that it has.
+    """
+
+    def __init__(self, phones: Sequence[str], native: PhoneSet, written: PhoneSet) -> None:
+        self.written = written
+        self._numbers = {name: n for n, name in enumerate(phones) if name != PAUSE}
+        self._by_name = native == written and native != IPA
+        self._by_sound: dict[Phone, int] = {}
+        for name, number in self._numbers.items():
+            if phone := native.phone(name):
+                self._by_sound.setdefault(phone, number)
+        self._seen: dict[str, tuple[int, ...]] = {}
+
+    def __getitem__(self, symbol: str) -> tuple[int, ...]:
+        if symbol not in self._seen:
+            self._seen[symbol] = self._read(symbol)
+        return self._seen[symbol]
+
+    def string(self, symbols: Iterable[str]) -> list[int]:
+        return [number for symbol in symbols for number in self[symbol]]
+
+    def choices(
+        self, pronunciations: Iterable[Sequence[str]], weights: Iterable[float]
+    ) -> list[tuple[list[int], float]]:
+        """A word's pronunciations as a lattice takes them."""
+        return [
+            # Of variants that sound alike to the model, the lexicon's first should win.
+            (self.string(symbols), math.log(max(weight, 1e-9)) - 0.01 * rank)
+            for rank, (symbols, weight) in enumerate(zip(pronunciations, weights, strict=True))
+        ]
+
+    def _read(self, symbol: str) -> tuple[int, ...]:
+        phone = self.written.phone(symbol)
+        if self._by_name or phone is None or not self._by_sound:
+            for name in (symbol, self.written.bare(symbol)):
+                if name in self._numbers and (self._by_name or not self._by_sound):
+                    return (self._numbers[name],)
+        if phone is None or not self._by_sound:
+            raise LexiconError(
+                f"the model has no phone for the symbol {symbol!r} ({self.written.name}): correct "
+                "the symbol, name its set with --phone-set, or train a model with this lexicon"
+            )
+        return tuple(self._by_sound[each] for each in nearest(phone, self._by_sound))

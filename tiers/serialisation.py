@@ -1,0 +1,90 @@
+"""A model's parts as the arrays, settings and text of a model file, and back."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tiers.acoustic.hybrid import Hybrid
+from tiers.acoustic.mixtures import Mixtures
+from tiers.acoustic.network import Network
+from tiers.alignment.timing import Timing
+from tiers.engine import Engine
+from tiers.frontend.wideband import Wideband
+from tiers.phonetics.lexicon import Lexicon
+from tiers.phonetics.phone_sets import PhoneSet, phone_set
+from tiers.search.topology import Inventory, Topology
+from tiers.storage import Stored
+
+KIND = "joint"
+
+
+def pack(engine: Engine, timing: Timing, lexicon: Lexicon, native: PhoneSet) -> Stored:
+    hybrid = engine.acoustics
+    assert isinstance(hybrid.classifier, Network | Mixtures)
+    groups: dict[str, dict[str, NDArray[Any]]] = {
+        "frontend": vars(engine.frontend),
+        "network" if isinstance(hybrid.classifier, Network) else "mixtures": (
+            hybrid.classifier.arrays()
+        ),
+        "scores": {"log_priors": hybrid.log_priors, "stream_weights": hybrid.stream_weights},
+        "topology": engine.topology._asdict(),
+        "phones": {"bigram": engine.bigram},
+        "timing": vars(timing),
+    }
+    arrays = {f"{group}/{name}": a for group, named in groups.items() for name, a in named.items()}
+    settings = {
+        **engine.inventory._asdict(),
+        "lags": engine.lags,
+        "native_phone_set": native.name,
+        "lexicon_phone_set": lexicon.phone_set.name,
+    }
+    return Stored(KIND, settings, arrays, {"lexicon": lexicon.to_text()})
+
+
+def unpack(stored: Stored) -> tuple[Engine, Timing, Lexicon, PhoneSet]:
+    def group(name: str) -> dict[str, NDArray[Any]]:
+        pairs = ((key.partition("/"), array) for key, array in stored.arrays.items())
+        return {key[2]: array for key, array in pairs if key[0] == name}
+
+    settings = stored.settings
+    topology = Topology(**group("topology"))
+    inventory = Inventory(*(settings[name] for name in Inventory._fields))
+    network = group("network")
+    classifier = (
+        Network.from_arrays(network) if network else Mixtures.from_arrays(group("mixtures"))
+    )
+    hybrid = Hybrid(classifier, topology.stream_edges, **group("scores"))
+    frontend, bigram = Wideband(**group("frontend")), group("phones")["bigram"]
+    engine = Engine(frontend, hybrid, topology, inventory, bigram, settings["lags"])
+    _check_sizes(engine)
+    lexicon = Lexicon.from_text(stored.texts["lexicon"], settings["lexicon_phone_set"])
+    return engine, Timing(**group("timing")), lexicon, phone_set(settings["native_phone_set"])
+
+
+def _check_sizes(engine: Engine) -> None:
+    """The kernels check no bounds, so the parts of a file must fit one another."""
+    topology, hybrid = engine.topology, engine.acoustics
+    phones, tiers, elements = map(len, engine.inventory)
+    units, columns = len(topology.has_head), len(topology.element)
+    shapes = [
+        (topology.first_unit, (phones + 1,)),
+        (topology.has_tail, (units,)),
+        (topology.within, (units, units)),
+        (topology.across, (units, units)),
+        (topology.columns, (units, units + 1, 2, tiers + 1)),
+        (topology.stay, (columns,)),
+        (topology.leave, (columns,)),
+        (topology.lag_cost, (elements + 1, elements + 1, 2)),
+        (hybrid.log_priors, (columns - 1,)),
+        (hybrid.stream_weights, (tiers + 1,)),
+        (engine.bigram, (phones, phones)),
+    ]
+    indices = [(topology.first_unit, units), (topology.columns, columns - 1)]
+    indices += [(topology.element, elements)]
+    if any(array.shape != shape for array, shape in shapes) or not all(
+        np.all((array >= 0) & (array <= most)) for array, most in indices
+    ):
+        raise ValueError("its arrays do not fit one another")

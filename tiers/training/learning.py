@@ -1,0 +1,107 @@
+"""Training the network with scikit-learn."""
+
+from __future__ import annotations
+
+import warnings
+
+import numpy as np
+from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
+
+from tiers.acoustic.network import Network, splice
+from tiers.search.topology import HUB, PAUSE_PHONE, Topology
+from tiers.training.pools import Pool
+from tiers.training.settings import Settings
+
+_AVERAGING = 0.05  # of each block's weights in their running mean
+_BLOCK = 8192  # rows spliced at a time
+
+
+class Learner:
+    """One network for all streams.
+
+    Its outputs are Poisson rates with a one-hot target in each stream. That loss has the gradient
+    of a softmax for each stream, and scikit-learn's classifier has only one softmax.
+    """
+
+    def __init__(
+        self, topology: Topology, settings: Settings, seed: int, start: Network | None = None
+    ) -> None:
+        from sklearn.neural_network import MLPRegressor
+
+        self._topology, self._settings, self._start = topology, settings, start
+        self._random = np.random.default_rng(seed)
+        self._mlp = MLPRegressor(
+            loss="poisson",
+            hidden_layer_sizes=settings.hidden,
+            batch_size=settings.batch_size,
+            alpha=settings.weight_decay * settings.batch_size,  # scikit-learn divides it again
+            shuffle=False,
+            max_iter=1,
+            warm_start=True,
+            epsilon=1e-7,
+            random_state=seed,
+        )
+        self._mean: list[NDArray[np.float32]] = []
+        self.frames = np.zeros(topology.n_columns)
+
+    def learn(self, pool: Pool, rate: float) -> None:
+        """One pass over a pool, in random order."""
+        frames, labels = pool
+        rows = self._random.permutation(self._thinned(labels))
+        self.frames += np.bincount(labels[rows].ravel(), minlength=len(self.frames))
+        with warnings.catch_warnings(), threadpool_limits(1):
+            # One iteration never converges, and the reported loss divides by rates of zero.
+            warnings.filterwarnings("ignore", module="sklearn")
+            for block in np.split(rows, range(_BLOCK, len(rows) - _BLOCK // 2, _BLOCK)):
+                inputs = self._masked(splice(frames, block), frames.shape[1])
+                targets = np.zeros((len(block), len(self.frames)), np.float32)
+                np.put_along_axis(targets, labels[block], 1, axis=1)
+                self._step(inputs, targets, rate)
+
+    def _step(self, inputs: NDArray[np.float32], targets: NDArray[np.float32], rate: float) -> None:
+        mlp = self._mlp
+        if not hasattr(mlp, "coefs_"):
+            mlp.fit(inputs[: mlp.batch_size], targets[: mlp.batch_size])  # makes the arrays
+            if self._start is None:
+                mlp.intercepts_[-1][:] = np.log(targets.mean(0) + 1e-4)
+            else:
+                mlp.coefs_ = [weights.copy() for weights in self._start.weights]
+                mlp.intercepts_ = [biases.copy() for biases in self._start.biases]
+            mlp.set_params(learning_rate_init=np.inf)
+        if rate == mlp.learning_rate_init:
+            mlp.partial_fit(inputs, targets)
+        else:  # only `fit` takes a new rate
+            mlp.set_params(learning_rate_init=rate).fit(inputs, targets)
+        # A running mean of the weights is steadier than their latest values.
+        latest = [*mlp.coefs_, *mlp.intercepts_]
+        self._mean = [
+            m + _AVERAGING * (w - m) for m, w in zip(self._mean or latest, latest, strict=True)
+        ]
+
+    def _thinned(self, labels: NDArray[np.int32]) -> NDArray[np.int64]:
+        """The labelled rows, but only a third of those deep in a pause, which teach little."""
+        idle = (labels == self._topology.columns[PAUSE_PHONE, HUB, 0]).all(1)
+        deep = np.convolve(idle, np.ones(9), "same") == 9
+        return np.flatnonzero(
+            (labels[:, 0] >= 0) & ~(deep & (self._random.random(len(deep)) > 1 / 3))
+        )
+
+    def _masked(self, inputs: NDArray[np.float32], dims: int) -> NDArray[np.float32]:
+        """Hide a few bands of some rows, so that no decision rests on one band."""
+        first = self._random.integers(-4, dims - 1, (len(inputs), 1, 1))
+        most = self._settings.masked_bands
+        width = self._random.integers(-most, most + 1, (len(inputs), 1, 1))
+        bands = np.arange(dims)
+        inputs.reshape(len(inputs), -1, dims)[:] *= (bands < first) | (bands >= first + width)
+        return inputs
+
+    def network(self) -> Network:
+        """The weights are rounded as a model file rounds them."""
+        layers = len(self._mean) // 2
+        weights = [w.astype(np.float16).astype(np.float32) for w in self._mean[:layers]]
+        return Network(weights, self._mean[layers:])
+
+    def log_priors(self) -> NDArray[np.float32]:
+        share = self.frames * self._topology.n_streams / self.frames.sum()
+        return np.log(share + 1e-4).astype(np.float32)
