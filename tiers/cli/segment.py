@@ -1,6 +1,5 @@
 """The `segment` command."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -76,9 +75,9 @@ def segment(
         return
     if output is not None:
         guard_output(output, [file, reading["stress"], reading["lexicon"]])
-    corpus = read_utterances(file, format=format, **reading)
-    if vowels is not None:
-        corpus = replace(corpus, vowels=frozenset(vowels.split()))
+    source = Path("/dev/stdin") if file == Path("-") else file
+    nuclei = None if vowels is None else vowels.split()
+    corpus = read_utterances(source, format=format, vowels=nuclei, **reading)
     if score and not corpus.is_segmented:
         raise FormatError(f"{file}: has no words to score against; end each word with ;eword")
     found = chosen.fit(corpus).segment(corpus)

@@ -28,7 +28,7 @@ class CollocationSegmenter:
     The result depends on `seed`, but not on `jobs`, the number of threads.
     """
 
-    chains: int = 16
+    chains: int = 12
     sweeps: int = 8
     seed: int = 0
     jobs: int | None = None

@@ -13,8 +13,9 @@ from tiers import limits
 from tiers.errors import FormatError, LexiconError, TiersWarning
 from tiers.files import PathLike, read_text
 from tiers.phonetics import phone_sets
-from tiers.phonetics.phone_sets import BRENT, CUSTOM, PhoneSet
+from tiers.phonetics.phone_sets import ARPABET, BRENT, CUSTOM, PhoneSet
 from tiers.segmentation.utterances import Utterances
+from tiers.segmentation.vowels import find_vowels, infer_vowels
 
 if TYPE_CHECKING:
     from tiers.phonetics.lexicon import Lexicon
@@ -24,6 +25,7 @@ MOST_SYMBOLS = 1000
 MOST_PHONES = 20_000_000
 
 _WORD_END, _SYLLABLE_END = ";eword", ";esyll"
+_LINES_TO_TELL_VOWELS = 500
 _UNTRANSCRIBED = {"xxx", "yyy", "www"}
 
 
@@ -35,12 +37,14 @@ def read_utterances(
     stress: PathLike | None = None,
     lexicon: "Lexicon | PathLike | None" = None,
     speakers: Iterable[str] = (),
+    vowels: Iterable[str] | None = None,
 ) -> Utterances:
     """Read one utterance a line, in one of FORMATS.
 
     The format is by default `chat` for a `.cha` file or a folder, `text` if there is a `lexicon`,
     and otherwise `phones`. `stress` is a file with a digit for each phone, as the Brent corpus has.
-    `speakers` are CHAT codes; by default all but the child.
+    `speakers` are CHAT codes; by default all but the child. `vowels` are the symbols that
+    make a syllable, if neither the phone set nor their neighbours should tell.
     """
     is_chat = Path(path).suffix.lower() == ".cha" or Path(path).is_dir()
     format = format or ("chat" if is_chat else "phones" if lexicon is None else "text")
@@ -52,6 +56,10 @@ def read_utterances(
         lexicon=lexicon,
         name=str(path),
     )
+    if vowels is not None:
+        corpus = replace(corpus, vowels=frozenset(vowels))
+        if len(corpus.codes) and not find_vowels(corpus).any():
+            raise LexiconError(f"{path}: has none of the --vowels; put spaces between them")
     return corpus if stress is None else _with_stress(corpus, stress)
 
 
@@ -98,7 +106,11 @@ def _phone_strings(lines: list[str], named: str | None, name: str) -> Utterances
     corpus = Utterances.from_words(utterances, phones)
     advice = "put spaces between phones, or use --format text for words or --format syllables"
     limits.enforce(name, len(corpus.symbols), MOST_SYMBOLS, "different symbols", advice)
-    if phones == CUSTOM:
+    if not named and phones != CUSTOM and _belies_its_phone_set(corpus):
+        message = f"{name}: the symbols do not pattern as {phones.name}, so count as your own"
+        warnings.warn(f"{message}; --phone-set overrules this", TiersWarning, stacklevel=2)
+        corpus = Utterances.from_words(utterances, CUSTOM)
+    if corpus.phone_set == CUSTOM:
         if not named:
             _check_custom(corpus, name, advice)
     elif unknown := corpus.unknown_symbols():
@@ -110,6 +122,15 @@ def _phone_strings(lines: list[str], named: str | None, name: str) -> Utterances
         message = f"{name}: {unknown}: not in {phones.name}, so taken for a phone of your own"
         warnings.warn(message, TiersWarning, stacklevel=2)
     return corpus
+
+
+def _belies_its_phone_set(corpus: Utterances) -> bool:
+    """Most ASCII alphabets can be read as SAMPA, but then their vowels come out wrong."""
+    if corpus.phone_set == ARPABET or not "".join(corpus.symbols).isascii():
+        return False
+    if np.count_nonzero(np.diff(corpus.offsets)) < _LINES_TO_TELL_VOWELS:
+        return False
+    return bool(np.mean((find_vowels(corpus) != infer_vowels(corpus))[corpus.codes]) > 0.04)
 
 
 def _check_custom(corpus: Utterances, name: str, advice: str) -> None:
@@ -200,8 +221,8 @@ def _chat_lines(path: Path, speakers: Iterable[str]) -> list[str]:
                 continue
             heard.add(speaker)
             if speaker in wanted if wanted else speaker != "CHI":
-                said = re.findall(r"\w+", utterance.tiers[utterance.participant])
-                words = " ".join(token.word for token in utterance.tokens)
+                said = re.findall(r"\w+", (utterance.tiers or {})[str(utterance.participant)])
+                words = " ".join(token.word for token in utterance.tokens or ())
                 lines.append(
                     "" if _UNTRANSCRIBED.intersection(said) else re.sub("[_+]", " ", words)
                 )

@@ -20,6 +20,7 @@ from tiers.outputs import Output, guard_folder
 from tiers.phonetics.phone_sets import detect_phone_set, is_noise, is_pause
 from tiers.segmentation.collocations import CollocationSegmenter
 from tiers.segmentation.methods import Segmenter
+from tiers.segmentation.scoring import Tally
 from tiers.segmentation.utterances import Utterances
 
 if TYPE_CHECKING:
@@ -99,3 +100,33 @@ def segment_corpus(
 
 def _decode_phones(model: "Model", recording: Recording) -> Tier:
     return model.decode(recording.load(rate=model.sample_rate), phones=True)["phones"]
+
+
+def score_times(
+    references: Sequence[Tier], hypotheses: Sequence[Tier], tolerance: float
+) -> tuple[Tally, Tally]:
+    """Tallies of words and of boundaries, which count within `tolerance` seconds.
+
+    The first start and the last end in a tier are no boundaries.
+    """
+    counts = np.zeros((2, 3), dtype=int)
+    for pair in zip(references, hypotheses, strict=True):
+        spans = [np.reshape([(w.start, w.end) for w in tier.labelled()], (-1, 2)) for tier in pair]
+        edges = [np.unique(each.round(6))[1:-1, None] for each in spans]
+        for row, (true, found) in zip(counts, (spans, edges), strict=True):
+            row += _matches(true, found, tolerance), len(found), len(true)
+    words, boundaries = (Tally.of(hits, found=found, true=true) for hits, found, true in counts)
+    return words, boundaries
+
+
+def _matches(true: NDArray, found: NDArray, tolerance: float) -> int:
+    """How many rows of times can be paired off, in order, each within the tolerance."""
+    hits = i = j = 0
+    while i < len(true) and j < len(found):
+        if np.abs(true[i] - found[j]).max() <= tolerance + 1e-9:
+            hits, i, j = hits + 1, i + 1, j + 1
+        elif true[i, -1] < found[j, -1]:
+            i += 1
+        else:
+            j += 1
+    return hits

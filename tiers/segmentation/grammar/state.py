@@ -93,7 +93,7 @@ def empty_state(text: Text) -> State:
 
 
 @kernel
-def _count_spelling(text: Text, state: State, table: np.record, change: int) -> None:
+def _count_spelling(text: Text, state: State, table: np.record, change: float) -> None:
     positions, pieces, totals = text.positions, state.pieces, state.totals[0]
     vowel, last = positions[table.start].next_vowel, positions[table.stop].previous_vowel
     pieces[positions[table.start].onset, ONSET] += change
@@ -141,7 +141,7 @@ def remove(text: Text, state: State, analysis: int) -> None:
                 tables[other].next = table.next
         table.next, totals.free_table = totals.free_table, link.table
         if category >= WORD:
-            _count_spelling(text, state, table, np.int64(-1))
+            _count_spelling(text, state, table, -1.0)
         else:
             last = table.parts
             while links[last].next != NONE:
@@ -174,7 +174,7 @@ def add(text: Text, state: State, steps: NDArray, n_steps: int, pending: NDArray
             state.categories[category].tables += 1
             state.counts[string, 1, category] += 1
             if category >= WORD:
-                _count_spelling(text, state, table, np.int64(1))
+                _count_spelling(text, state, table, 1.0)
         elif tables[index].next != NONE:
             discount = state.categories[category].discount
             weight = state.counts[string, 0, category]

@@ -10,9 +10,9 @@ from tiers.jit import kernel
 # Strings are known by number. One that occurs only once can never be reused, so needs none.
 UNIQUE, EMPTY = 0, 1
 LONGEST_STRING = 40
-# A string that starts fewer of its utterances than this share is held against a word start.
-RARELY_INITIAL = 0.03
-INITIAL_PRIOR_COUNT = 30
+# A string is a poor start for a word if it starts utterances at under this share of the usual rate.
+RARELY_INITIAL = 0.375
+INITIAL_PRIOR_COUNT = 1.0
 INITIAL_WEIGHT = 1.5
 
 # Position `p` is the point before phone `p`. Utterances are set apart by a gap of one phone.
@@ -134,7 +134,8 @@ def _start_weights(openings: NDArray[np.int32], gap: NDArray[np.bool_]) -> NDArr
     """
     seen = np.bincount(openings, weights=~gap)
     initial = np.bincount(openings, weights=np.roll(gap, 1) & ~gap)
-    share = (initial + INITIAL_PRIOR_COUNT * RARELY_INITIAL) / (seen + INITIAL_PRIOR_COUNT)
-    weights = np.minimum(share / RARELY_INITIAL, 1) ** INITIAL_WEIGHT
+    enough = RARELY_INITIAL * seen * initial.sum() / seen.sum()
+    share = (initial + INITIAL_PRIOR_COUNT) / (enough + INITIAL_PRIOR_COUNT)
+    weights = np.minimum(share, 1) ** INITIAL_WEIGHT
     weights[UNIQUE] = 1
     return weights[openings]
