@@ -61,7 +61,12 @@ def test_analyses_spell_their_utterances_and_removing_them_empties_the_chain(lin
     assert list(map(spelling, chain.analyses)) == [line for line in lines if set(line) & set("ai")]
     for analysis in chain.analyses.tolist():
         state.remove(text, chain, analysis)
-    for counts in chain.counts, chain.pieces, chain.tables["size"], chain.categories["customers"]:
+    for counts in (
+        chain.counts.view(np.float32),
+        chain.pieces,
+        chain.tables["size"],
+        chain.categories["customers"],
+    ):
         assert not counts.any()
 
 
@@ -132,8 +137,8 @@ def test_parses_are_drawn_with_the_probabilities_that_enumeration_gives():
     expected = enumerate_parses(stream, text, chain, start, stop)
 
     parsing.sum_forwards(text, chain, chart, UTTERANCE, start, stop)
-    ended = chart.sums[stop - start, parsing.ENDED, UTTERANCE + HEAD]
-    scale = chart.sums[: stop - start, parsing.SPELT, parsing.SCALE].prod()
+    ended = chart.cells["ended"][stop - start, UTTERANCE + HEAD]
+    scale = chart.cells["scale"][: stop - start].prod()
     total = ended / scale * (1 - chain.categories[UTTERANCE]["more_heads"])
     assert total == pytest.approx(expected.total(), rel=1e-5)
 

@@ -28,7 +28,7 @@ class CollocationSegmenter:
     The result depends on `seed`, but not on `jobs`, the number of threads.
     """
 
-    chains: int = 12
+    chains: int = 10
     sweeps: int = 8
     seed: int = 0
     jobs: int | None = None

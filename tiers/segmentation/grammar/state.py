@@ -43,6 +43,7 @@ CATEGORY = np.dtype(
 TABLE = np.dtype(
     [(name, np.int32) for name in ("category", "string", "start", "stop", "size", "parts", "next")]
 )
+COUNTS = np.dtype([(name, np.float32, N_CATEGORIES) for name in ("customers", "tables")])
 LINK = np.dtype([("table", np.int32), ("next", np.int32)])
 TOTALS = np.dtype(
     [
@@ -61,7 +62,7 @@ class State(NamedTuple):
     categories: NDArray
     tables: NDArray
     links: NDArray  # an analysis is a list of links to tables, from left to right
-    counts: NDArray[np.float32]  # [string, customers or tables, category]
+    counts: NDArray  # of each string
     first_tables: NDArray[np.int32]  # [string, category]
     pieces: NDArray[np.float32]  # [string, ONSET...]: its uses in the words' spellings
     totals: NDArray
@@ -84,7 +85,7 @@ def empty_state(text: Text) -> State:
         categories,
         tables,
         links,
-        np.zeros((text.n_strings, 2, N_CATEGORIES), dtype=np.float32),
+        np.zeros(text.n_strings, COUNTS),
         np.full((text.n_strings, N_CATEGORIES), NONE, dtype=np.int32),
         np.zeros((text.n_strings, 4), dtype=np.float32),
         np.zeros(1, TOTALS),
@@ -126,11 +127,11 @@ def remove(text: Text, state: State, analysis: int) -> None:
         category, string = table.category, table.string
         table.size -= 1
         state.categories[category].customers -= 1
-        state.counts[string, 0, category] -= 1
+        state.counts[string].customers[category] -= 1
         if table.size > 0:
             continue
         state.categories[category].tables -= 1
-        state.counts[string, 1, category] -= 1
+        state.counts[string].tables[category] -= 1
         if string != UNIQUE:
             other = state.first_tables[string, category]
             if other == link.table:
@@ -172,20 +173,20 @@ def add(text: Text, state: State, steps: NDArray, n_steps: int, pending: NDArray
             table.parts, pending[category] = pending[category], NONE
             state.first_tables[string, category] = index
             state.categories[category].tables += 1
-            state.counts[string, 1, category] += 1
+            state.counts[string].tables[category] += 1
             if category >= WORD:
                 _count_spelling(text, state, table, 1.0)
         elif tables[index].next != NONE:
             discount = state.categories[category].discount
-            weight = state.counts[string, 0, category]
-            weight -= discount * state.counts[string, 1, category]
+            weight = state.counts[string].customers[category]
+            weight -= discount * state.counts[string].tables[category]
             left = np.random.random() * weight - (tables[index].size - discount)
             while left > 0 and tables[index].next != NONE:
                 index = tables[index].next
                 left -= tables[index].size - discount
         tables[index].size += 1
         state.categories[category].customers += 1
-        state.counts[string, 0, category] += 1
+        state.counts[string].customers[category] += 1
         parent = category - (FUNCTION if category > WORD else HEAD)
         link, taken = links[totals.free_link], totals.free_link
         totals.free_link, link.table, link.next = link.next, index, pending[parent]
