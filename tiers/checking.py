@@ -47,7 +47,7 @@ def check(
     given = sources(corpus)
     recordings = read_corpus(given)
     guard_destination(output, input_files(recordings, *given, model, *listed(lexicon)))
-    words = prepare_model(model, None, None).lexicon
+    words = prepare_model(model, None, None if lexicon else phone_set, phones=phones).lexicon
     rows: list[tuple[Any, ...]] = []
     for each in listed(lexicon):
         own = each

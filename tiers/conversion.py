@@ -62,7 +62,7 @@ def convert(
         return written
     _refuse_existing(target)
     if not (found := list(labels)):
-        return []
+        raise FormatError(f"{target}: not written, as there are no timed labels to put in it")
     if len(found) > 1 and target.suffix.lower() not in _MANY:
         raise OutputError(
             f"{target}: holds one recording, not {len(found)}; give a folder and --to"
@@ -120,8 +120,8 @@ def _read_together(
 ) -> list[tuple[str, Annotation]]:
     merged: dict[str, Annotation] = {}
     for path in paths:
-        if len(paths) > 1 and path.suffix.lower() == ".lab" and not is_timed(read_text(path)):
-            continue
+        if path.suffix.lower() == ".lab" and not is_timed(read_text(path)):
+            continue  # A transcript.
         for name, annotation in read_annotations(path, sample_rate=sample_rate).items():
             if earlier := merged.get(name):
                 duration = max(annotation.duration, earlier.duration)

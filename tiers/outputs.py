@@ -55,6 +55,10 @@ def guard_output(path: PathLike, inputs: Iterable[PathLike | None] = ()) -> None
 def guard_folder(folder: PathLike) -> None:
     """Refuse a folder that cannot be made or written to."""
     path = Path(folder).absolute()
+    if path.suffix.lower() == ".textgrid" and not path.is_dir():
+        raise OutputError(
+            f"{folder}: give a folder, in which the TextGrids are named as their audio"
+        )
     nearest = next(each for each in (path, *path.parents) if os.path.exists(each))
     if not nearest.is_dir() or not os.access(nearest, os.W_OK):
         raise OutputError(f"{folder}: not a folder that can be written to; choose another with -o")

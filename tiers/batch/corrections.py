@@ -2,6 +2,7 @@
 
 import csv
 import io
+import os
 from dataclasses import replace
 from pathlib import Path
 
@@ -22,7 +23,7 @@ def with_corrections(corpus: Corpus, textgrids: PathLike) -> list[Recording]:
     TextGrids that are still as we wrote them are passed over: they would teach nothing.
     """
     recordings = read_corpus(corpus)
-    outputs = [Output(Path(textgrids), textgrid_name(each)) for each in recordings]
+    outputs = [_find(Path(textgrids), each) for each in recordings]
     corrected = [output.state in (State.EDITED, State.FOREIGN) for output in outputs]
     if not any(corrected):
         raise FormatError(f"{textgrids}: has no corrected TextGrid for any of these recordings")
@@ -32,9 +33,17 @@ def with_corrections(corpus: Corpus, textgrids: PathLike) -> list[Recording]:
     ]
 
 
+def _find(folder: Path, recording: Recording) -> Output:
+    """A recording's TextGrid, also when it was aligned as part of a larger folder."""
+    name = textgrid_name(recording)
+    above = Path(os.path.abspath(recording.audio)).parts[1 : -len(recording.name.parts)]
+    names = ("/".join([*above[start:], name]) for start in range(len(above), -1, -1))
+    return Output(folder, next((each for each in names if (folder / each).exists()), name))
+
+
 def read_textgrid(folder: Path, recording: Recording) -> Annotation:
     """A recording's TextGrid, with our confidences for the intervals that nobody has changed."""
-    output = Output(folder, textgrid_name(recording))
+    output = _find(folder, recording)
     if output.state is State.ABSENT:
         raise FormatError(f"{recording.audio}: there is no {output.path}; align it first")
     if owner := other_owner(output, folder, recording):

@@ -1,7 +1,9 @@
 """Measuring every phone of a corpus."""
 
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from tiers.batch.corrections import read_textgrid
 from tiers.batch.report import OnFailure, Report
@@ -16,7 +18,7 @@ from tiers.batch.settings import (
 )
 from tiers.batch.tables import Destination, Rows, guard_destination, tabulate
 from tiers.corpus import Corpus, Recording, sources
-from tiers.errors import FormatError
+from tiers.errors import FormatError, TiersWarning
 from tiers.files import PathLike
 from tiers.measurement.pitch import PITCH_RANGE
 from tiers.measurement.table import COLUMNS, RATE, measure
@@ -49,15 +51,18 @@ def measure_corpus(
     if textgrids is not None and not Path(textgrids).is_dir():
         raise FormatError(f"{textgrids}: not a folder; give the one that holds the TextGrids")
     folder = Path(textgrids or "")
-    ready = prepare_model(model, lexicon, phone_set) if textgrids is None else None
+    ready = prepare_model(model, lexicon, phone_set, phones=phones) if textgrids is None else None
     aligning = Aligning(phones=phones, speaker_tiers=tuple(speaker_tiers))
 
     def rows(recording: Recording) -> Rows:
         audio = recording.load(rate=RATE, channel=channel)
+        annotation: Any
         if ready is None:
             annotation = read_textgrid(folder, recording)
         else:
             annotation = aligning.align(ready, audio, aligning.transcript(recording))
+            for word, guess in annotation.guesses.items():
+                warnings.warn(f"guessed {word} as {' '.join(guess)}", TiersWarning, stacklevel=1)
         return list(
             measure(
                 annotation,

@@ -32,17 +32,14 @@ def recognize_corpus(
     guard_destination(output, input_files(recordings, *given, vocabulary, model, *listed(lexicon)))
     ready = prepare_model(model, lexicon, phone_set)
     compiled = ready.vocabulary(vocabulary)
+    columns = ["word", "confidence", *["rank"] * (n_best > 1)]
 
     def recognize(recording: Recording) -> Rows:
         audio = recording.load(rate=ready.sample_rate, channel=channel)
         best = ready.recognize(audio, compiled, n_best=n_best)
-        if n_best == 1:
-            return [(best.word, round(float(best.confidence), 4))]
-        ranked = dict([(best.word, best.confidence), *best.alternatives])
-        return [
-            (word, round(float(confidence), 4), rank)
-            for rank, (word, confidence) in enumerate(ranked.items(), 1)
-        ][:n_best]
+        ranked = enumerate(best.alternatives, 1)
+        return [(word, round(share, 4), rank)[: len(columns)] for rank, (word, share) in ranked]
 
-    columns = ["word", "confidence", *["rank"] * (n_best > 1)]
-    return tabulate(recognize, recordings, columns, output, "recognize", jobs, on_failure)
+    report = tabulate(recognize, recordings, columns, output, "recognize", jobs, on_failure)
+    report.guesses = compiled.guesses
+    return report

@@ -118,6 +118,7 @@ def named_error(recording: Recording, error: TiersError) -> TiersError:
 
 
 def _naming(recording: Recording, message: object) -> str:
-    """The message, led by the recording's path unless a file of that name leads it already."""
+    """The message, led by the recording's path unless it or a file beside it leads already."""
     text = str(message)
-    return text if f"{recording.audio.stem}." in text else f"{recording.audio}: {text}"
+    files = (os.fspath(each) for each in (recording.audio, *recording.companions))
+    return text if text.startswith(tuple(files)) else f"{recording.audio}: {text}"

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from tiers.annotation import Annotation
 from tiers.audio import Audio
 from tiers.corpus import Corpus, Recording, read_corpus
-from tiers.errors import FormatError
+from tiers.errors import FormatError, LexiconError
 from tiers.files import PACKAGE, PathLike
 from tiers.outputs import digest, file_identity
 
@@ -28,11 +28,21 @@ def listed(lexicon: Lexicons) -> list[Any]:
     return [] if lexicon is None else [lexicon]
 
 
-def prepare_model(model: ModelSource, lexicon: Lexicons, phone_set: str | None) -> "Model":
-    """The model with its lexicons applied; a later lexicon overrides an earlier one."""
+def prepare_model(
+    model: ModelSource, lexicon: Lexicons, phone_set: str | None, *, phones: bool = False
+) -> "Model":
+    """The model with its lexicons applied; a later lexicon overrides an earlier one.
+
+    With `phones`, transcripts are phones, which `phone_set` can name with no lexicon.
+    """
     from tiers.model import load
+    from tiers.phonetics.lexicon import Lexicon
 
     ready = load(model) if model is None or isinstance(model, str | os.PathLike) else model
+    if phone_set and not listed(lexicon) and phone_set != ready.lexicon.phone_set.name:
+        if not phones:
+            raise LexiconError("--phone-set goes with --lexicon or --phones; for output, see --ipa")
+        lexicon = Lexicon.from_dict({}, phone_set=phone_set)
     for each in listed(lexicon):
         ready = ready.with_lexicon(each, phone_set=phone_set)
     return ready

@@ -7,10 +7,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
-from tiers.annotation import COLUMNS, Annotation
-from tiers.batch.guesses import write_guesses
 from tiers.batch.report import OnFailure, Report, attempt_each
 from tiers.batch.settings import (
     Aligning,
@@ -21,17 +17,15 @@ from tiers.batch.settings import (
     prepare_model,
     with_text,
 )
+from tiers.batch.summaries import CHECK_COLUMNS, Notes, notes_on, summarise
 from tiers.corpus import Corpus, Recording, read_corpus, sources
 from tiers.errors import OutputError, TiersError
 from tiers.files import PathLike
 from tiers.formats import read_annotation, textgrid
-from tiers.outputs import Output, State, digest, file_identity, guard_folder, is_among, spare_output
-from tiers.tables import format_table, tsv_cell
+from tiers.outputs import Output, State, digest, file_identity, guard_folder, is_among
 
 if TYPE_CHECKING:
     from tiers.model import Model
-
-CHECK_COLUMNS = ("textgrid", "start", "end", "label", "confidence", "reason")
 
 
 def align_corpus(
@@ -60,7 +54,7 @@ def align_corpus(
     recordings = with_text(given, text)
     guard_folder(output)
     request = fingerprint(model, *listed(lexicon), (phone_set, channel, aligning))
-    ready = prepare_model(model, lexicon, phone_set)
+    ready = prepare_model(model, lexicon, phone_set, phones=phones)
     job = _Job(ready, Path(output), request, channel, aligning)
     return _run(job, recordings, [*given, *listed(lexicon)], jobs, on_failure)
 
@@ -111,7 +105,7 @@ class _Job:
     def name(self) -> str:
         return "align" if self.aligning else "decode"
 
-    def __call__(self, recording: Recording) -> tuple[str, dict[str, Any]]:
+    def __call__(self, recording: Recording) -> tuple[str, Notes]:
         """What was done (`made`, `skipped` or `corrected`), and the notes on the TextGrid."""
         output = Output(self.folder, textgrid_name(recording))
         self._refuse_to_replace(output, recording)
@@ -140,7 +134,7 @@ class _Job:
                 "TextGrid; choose another folder with -o, or give both recordings in one run"
             )
 
-    def _update(self, output: Output, recording: Recording) -> tuple[str, dict[str, Any]]:
+    def _update(self, output: Output, recording: Recording) -> tuple[str, Notes]:
         transcript = self.aligning.transcript(recording) if self.aligning else ""
         said = transcript if isinstance(transcript, str) else list(transcript.rows())
         inputs = self.request, file_identity(recording.audio), recording.channel, said
@@ -148,41 +142,15 @@ class _Job:
         if output.matches_notes and output.notes.get("request") == request:
             return "skipped", output.notes
         audio = recording.load(rate=self.model.sample_rate, channel=self.channel)
-        notes: dict[str, Any] = {"job": self.name, "request": request}
-        notes["audio"] = os.path.relpath(recording.audio, self.folder)
         if self.aligning:
             annotation = self.aligning.align(self.model, audio, transcript)
-            notes["guesses"] = annotation.guesses
-            notes["concerns"] = [
-                (
-                    float(each.start),
-                    float(each.end),
-                    each.label,
-                    float(each.confidence),
-                    each.reason,
-                )
-                for each in annotation.concerns
-            ]
         else:
             annotation = self.model.decode(audio, phones=self.phones)
-        notes["confidences"] = "".join(self._confidences(annotation, textgrid_name(recording)))
+        notes = notes_on(annotation, textgrid_name(recording), aligned=bool(self.aligning))
+        source = os.path.relpath(recording.audio, self.folder)
+        notes |= {"job": self.name, "request": request, "audio": source}
         output.write(textgrid.render(annotation, output.path).encode(errors="replace"), notes)
         return "made", notes
-
-    def _confidences(self, annotation: Annotation, name: str) -> Iterator[str]:
-        for tier in annotation:
-            wanted = not self.aligning or tier.name.rpartition(" - ")[2] in ("words", "phones")
-            if wanted and tier.confidences is not None:
-                prefix = f"{tsv_cell(name)}\t{tsv_cell(tier.name)}\t"
-                known = ~np.isnan(tier.confidences)
-                columns = (each.tolist() for each in (tier.starts, tier.ends, tier.confidences))
-                yield from [
-                    f"{prefix}{start:.4f}\t{end:.4f}\t{tsv_cell(label)}\t{confidence:.3f}\n"
-                    for start, end, confidence, label, is_known in zip(
-                        *columns, tier.labels, known.tolist(), strict=True
-                    )
-                    if label and is_known
-                ]
 
 
 def _run(
@@ -193,38 +161,18 @@ def _run(
     on_failure: OnFailure | None,
 ) -> Report:
     report = Report(CHECK_COLUMNS)
-    inputs = [each for each in given if isinstance(each, str | os.PathLike)]
-    confidences = spare_output(job.folder, "confidences.tsv", inputs)
-    with confidences.open() as stream:
-        stream.write(format_table(["textgrid", *COLUMNS], []))
+
+    def results() -> Iterator[tuple[str, Notes]]:
         for recording, (status, notes) in attempt_each(
             job, recordings, report, jobs=jobs, description=job.name, on_failure=on_failure
         ):
-            name = textgrid_name(recording)
-            report.guesses |= {word: tuple(each) for word, each in notes.get("guesses", {}).items()}
-            if status == "corrected":
-                report.corrected.append(job.folder / name)
-                continue
             report.skipped += status == "skipped"
-            stream.write(notes["confidences"])
-            report.rows += [(name, *concern) for concern in notes.get("concerns", ())]
-    report.files["confidences"] = confidences.path
-    if job.aligning:
-        _write_what_to_check(report, job.folder, inputs)
-        write_guesses(report, job.folder, "guesses.dict", inputs)
+            if status == "corrected":
+                report.corrected.append(job.folder / textgrid_name(recording))
+            else:
+                yield textgrid_name(recording), notes
+
+    inputs = [each for each in given if isinstance(each, str | os.PathLike)]
+    names = set(map(textgrid_name, recordings))
+    summarise(report, job.folder, results(), names, inputs, aligned=bool(job.aligning))
     return report
-
-
-def _write_what_to_check(report: Report, folder: Path, inputs: list[Any]) -> None:
-    report.rows.sort(key=lambda row: row[4])
-    report.rows[:] = [
-        (name, round(start, 3), round(end, 3), label, round(confidence, 3), reason)
-        for name, start, end, label, confidence, reason in report.rows
-    ]
-    failed = [
-        (textgrid_name(recording), None, None, None, 0, f"failed: {error}")
-        for recording, error in report.failures
-    ]
-    table = spare_output(folder, "check.tsv", inputs)
-    table.write(format_table(CHECK_COLUMNS, failed + report.rows).encode(errors="replace"), {})
-    report.files["check"] = table.path

@@ -46,6 +46,9 @@ def finish(report: "Report", verb: str) -> None:
             f"Guessed the pronunciation of {count(len(report.guesses), 'word')}. To correct them, "
             f"edit {path} and run again with --lexicon {shlex.quote(str(path))}"
         )
+    elif report.guesses:
+        say("Guessed these pronunciations; to correct them, give a --lexicon:")
+        show_some([f"  {word} {' '.join(phones)}" for word, phones in report.guesses.items()])
     summary = f"{verb} {report.done:,} of {count(report.done + len(report.failures), 'recording')}"
     summary += f" ({report.skipped:,} by an earlier run)" * bool(report.skipped)
     summary += f"; {len(report.failures):,} failed" * bool(report.failures)

@@ -80,9 +80,9 @@ def _make_model(
     textgrids: Path | None,
     **_: Any,
 ) -> None:
-    from tiers.batch.guesses import write_guesses
     from tiers.batch.report import Failure, Report, named_error
     from tiers.batch.settings import input_files
+    from tiers.batch.summaries import write_guesses
     from tiers.outputs import guard_output
 
     recordings = (

@@ -41,8 +41,9 @@ output_table = output("FILE", "A .tsv or .csv file. Default: standard output.")
 def lexicons(command: Any) -> Any:
     command = click.option(
         "--phone-set",
+        type=click.Choice(["arpabet", "sampa", "ipa", "brent", "custom"], case_sensitive=False),
         metavar="NAME",
-        help="The lexicon's symbols, if in doubt: arpabet, sampa, ipa or custom.",
+        help="The symbols of the lexicon, or of transcribed phones: arpabet, sampa, ipa or custom.",
     )(command)
     return click.option(
         "--lexicon",

@@ -1,0 +1,100 @@
+"""The tables beside the TextGrids: confidences, what to check by hand, and guessed words.
+
+Each TextGrid's receipt keeps its share of them, so that they can be put together again after a
+run that skipped it, or that was about other recordings.
+"""
+
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from tiers.annotation import COLUMNS, Tier
+from tiers.batch.report import Report
+from tiers.outputs import RECEIPTS, Output, State, is_among, spare_output
+from tiers.tables import format_table, tsv_cell
+
+Notes = dict[str, Any]
+
+CHECK_COLUMNS = ("textgrid", "start", "end", "label", "confidence", "reason")
+
+
+def notes_on(annotation: Any, name: str, *, aligned: bool) -> Notes:
+    """One TextGrid's share of the tables."""
+    tiers = [t for t in annotation if not aligned or t.name.endswith(("words", "phones"))]
+    notes: Notes = {"confidences": "".join(_confidence_lines(tier, name) for tier in tiers)}
+    if aligned:
+        notes["guesses"] = annotation.guesses
+        notes["concerns"] = [
+            (_rounded(c.start), _rounded(c.end), c.label, _rounded(c.confidence), c.reason)
+            for c in annotation.concerns
+        ]
+    return notes
+
+
+def _rounded(value: float) -> float:
+    return round(float(value), 3)
+
+
+def _confidence_lines(tier: Tier, name: str) -> str:
+    prefix = f"{tsv_cell(name)}\t{tsv_cell(tier.name)}\t"
+    return "".join(
+        f"{prefix}{start:.4f}\t{end:.4f}\t{tsv_cell(label)}\t{confidence:.3f}\n"
+        for start, end, label, confidence in tier.rows()
+        if label and confidence is not None
+    )
+
+
+def summarise(
+    report: Report,
+    folder: Path,
+    results: Iterable[tuple[str, Notes]],
+    names: set[str],
+    inputs: list[Any],
+    *,
+    aligned: bool,
+) -> None:
+    """Write the folder's tables from the `results` of a run over the TextGrids called `names`."""
+    confidences = spare_output(folder, "confidences.tsv", inputs)
+    concerns = []
+    with confidences.open() as stream:
+        stream.write(format_table(["textgrid", *COLUMNS], []))
+        for name, notes in chain(results, _from_other_runs(folder, names)):
+            stream.write(notes.get("confidences", ""))
+            concerns += [(name, *concern) for concern in notes.get("concerns", ())]
+            report.guesses |= {word: tuple(each) for word, each in notes.get("guesses", {}).items()}
+    report.files["confidences"] = confidences.path
+    if not aligned:
+        return
+    concerns.sort(key=lambda row: row[4])
+    report.rows = [row for row in concerns if row[0] in names]
+    failed = [
+        (f"{r.name}.TextGrid", *[None] * 3, 0, f"failed: {why}") for r, why in report.failures
+    ]
+    table = spare_output(folder, "check.tsv", inputs)
+    table.write(format_table(CHECK_COLUMNS, [*failed, *concerns]).encode(errors="replace"), {})
+    report.files["check"] = table.path
+    write_guesses(report, folder, "guesses.dict", inputs)
+
+
+def _from_other_runs(folder: Path, names: set[str]) -> Iterator[tuple[str, Notes]]:
+    for receipt in sorted((folder / RECEIPTS).rglob("*.TextGrid.json")):
+        name = receipt.relative_to(folder / RECEIPTS).with_suffix("").as_posix()
+        if name not in names and (output := Output(folder, name)).matches_notes:
+            yield name, output.notes
+
+
+def write_guesses(report: Report, folder: Path, name: str, inputs: list[Any]) -> None:
+    """Write the report's guesses as a lexicon, beside any that the user has corrected."""
+    first = Output(folder, name)
+    if first.state is State.EDITED and not is_among(first.path, inputs):
+        report.warnings.append(
+            f"{first.path} has been edited but was not used; add --lexicon {first.path}"
+        )
+    lexicon = spare_output(folder, name, inputs)
+    if report.guesses:
+        entries = sorted(report.guesses.items())
+        lexicon.write("".join(f"{w}\t{' '.join(phones)}\n" for w, phones in entries).encode(), {})
+        report.files["guesses"] = lexicon.path
+    elif lexicon.state is State.UNTOUCHED and not report.failures:
+        lexicon.path.unlink()
