@@ -101,9 +101,8 @@ def print_landmarks(takes: dict[Path, Annotation]) -> None:
                 errors.append([burst - hand.burst_time, vot - (hand.end - hand.burst_time)])
     print("| /p t k/ before a vowel | stops | within 5 ms | within 10 ms |\n" + "| --- " * 4 + "|")
     for name, error in zip(("burst", "VOT"), np.abs(errors).T, strict=True):
-        print(
-            f"| {name} | {len(error)} | {np.mean(error <= 0.005):.0%} | {np.mean(error <= 0.01):.0%} |"
-        )
+        shares = " | ".join(f"{np.mean(error <= limit):.0%}" for limit in (0.005, 0.010))
+        print(f"| {name} | {len(error)} | {shares} |")
 
 
 def main(corpus: str, folder: str) -> None:

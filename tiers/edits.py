@@ -1,4 +1,4 @@
-"""Pairing two label sequences by the cheapest edits."""
+"""Pairing labels: with times, and with other labels by the cheapest edits."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from tiers.annotation import Tier
 from tiers.jit import kernel
 
 
@@ -20,6 +21,12 @@ LEVENSHTEIN = Costs(1, 1)
 # Sequences of up to about 5,000 labels are searched in full, and longer ones in a band.
 _MOST_CELLS = 25_000_000
 _BAND = 400
+
+
+def index_at(tier: Tier, times: NDArray[np.float64]) -> NDArray[np.intp]:
+    """The interval at each time, or -1 where there is none."""
+    index = tier.starts.searchsorted(times, "right") - 1
+    return np.where(times < np.append(tier.ends, 0)[index], index, -1)
 
 
 def align_labels(

@@ -22,13 +22,13 @@ from tiers.phonetics.phone_sets import is_pause
 _RATE = 16_000
 _DPI = 130
 # Inches.
-_WAVEFORM, _SPECTROGRAM, _TIER = 0.9, 2.4, 0.42
+_WAVEFORM, _SPECTROGRAM, _TIER = 0.9, 2.6, 0.56
 _TOP, _BOTTOM, _RIGHT = 0.35, 0.55, 0.65
 _PER_SECOND, _WIDTHS = 4.0, (8.0, 22.0)
 
 _WINDOW_SECONDS = 0.010  # a Gaussian with the 260 Hz bandwidth of a wide-band spectrogram
 _DYNAMIC_RANGE = 55.0
-_FONT_SIZES = (10.0, 8.0, 6.5)
+_FONT_SIZES = (10.0, 8.0, 6.0)
 # DejaVu Sans comes with matplotlib and has the IPA. Users' text is never read as mathematics.
 _TEXT: dict = {"parse_math": False, "usetex": False}
 _INK, _PITCH_INK, _FORMANT_INK, _ALARM = "#22303c", "#0b6fd6", "#d62718", "#f4a6a0"
@@ -146,7 +146,7 @@ def _draw_spectrogram(
     panel.imshow(
         decibels.T,
         cmap="Greys",
-        vmin=top - _DYNAMIC_RANGE,
+        vmin=np.clip(np.percentile(decibels, 20), top - _DYNAMIC_RANGE, top - 25),  # noise is white
         vmax=top,
         origin="lower",
         aspect="auto",

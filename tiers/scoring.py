@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 
 from tiers.annotation import Annotation, Tier
 from tiers.clock import FRAMES
-from tiers.conversion import _groups, _read_together
+from tiers.conversion import read_label_files
 from tiers.corpus.utterances import with_standard_names
-from tiers.edits import HRESULTS, LEVENSHTEIN, Costs, align_labels
+from tiers.edits import HRESULTS, LEVENSHTEIN, Costs, align_labels, index_at
 from tiers.errors import FormatError, TiersError
 from tiers.files import PathLike
 from tiers.phonetics.lexicon import headword
@@ -145,9 +145,7 @@ def _aligned(rows: Sequence[Sequence[str]]) -> str:
 
 
 def _at(tier: Tier, times: NDArray[np.float64]) -> NDArray[np.object_]:
-    index = np.searchsorted(tier.starts, times, side="right") - 1
-    index[times >= np.append(tier.ends, 0)[index]] = -1
-    return np.array([*tier.labels, ""], object)[index]
+    return np.array([*tier.labels, ""], object)[index_at(tier, times)]
 
 
 def _labelled(tier: Tier) -> Tier:
@@ -262,13 +260,11 @@ def _by_name(
         return {f"recording {number}": each for number, each in enumerate(labels, 1)}
     if not Path(labels).exists():
         raise FormatError(f"{labels}: there is no such file or folder")
-    annotations: dict[str, Annotation] = {}
-    for folder, paths in _groups([labels]):
-        try:
-            annotations.update(_read_together(folder, paths, sample_rate))
-        except TiersError as error:
-            failures[str(paths[0])] = error
-    return annotations
+
+    def fail(path: Path, error: TiersError) -> None:
+        failures[str(path)] = error
+
+    return dict(read_label_files(labels, sample_rate=sample_rate, on_failure=fail))
 
 
 def _partners(wanted: Iterable[str], found: Iterable[str]) -> dict[str, str]:

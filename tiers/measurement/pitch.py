@@ -50,15 +50,20 @@ def track_pitch(audio: Audio, *, pitch_range: tuple[float, float] = PITCH_RANGE)
     taper = np.correlate(window, window, "full")[size - 1 :][: size // _PERIODS_PER_WINDOW + 2]
     times = FRAMES.centres(max(1, int(FRAMES.frames(audio.duration))))
     starts = np.rint(times * audio.rate).astype(np.int64) - size // 2
-    samples = audio.samples
-    mean = float(samples.mean())
-    peak = max(float(samples.max()) - mean, mean - float(samples.min()), 1e-20)
+    samples, peak = audio.samples, _peak(audio)
     octaves, strengths = _candidates(
         samples, starts, window, taper / taper[0], audio.rate / ceiling, peak
     )
     chosen = _best_path(octaves, strengths)
     periods = np.exp2(octaves[np.arange(len(chosen)), chosen])
     return Pitch(np.where(chosen > 0, audio.rate / periods, np.nan))
+
+
+def _peak(audio: Audio) -> float:
+    """The amplitude that silence is judged by. Unlike Praat's, it ignores a bang or a thump."""
+    cuts = np.arange(0, len(audio.samples), FRAMES.hop(audio.rate))
+    swings = np.maximum.reduceat(audio.samples, cuts) - np.minimum.reduceat(audio.samples, cuts)
+    return max(min(0.6 * float(swings.max()), float(np.percentile(swings, 98))), 1e-20)
 
 
 @kernel

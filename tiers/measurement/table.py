@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from tiers.annotation import Annotation, Tier
 from tiers.audio import Audio, AudioSource, load_audio
 from tiers.corpus.utterances import with_standard_names
+from tiers.edits import index_at
 from tiers.errors import AudioError, FormatError
 from tiers.files import PathLike
 from tiers.formats import read_annotation
@@ -19,7 +20,7 @@ from tiers.measurement.landmarks import find_landmarks, voicing_from_pitch
 from tiers.measurement.pitch import PITCH_RANGE, Pitch, track_pitch
 from tiers.measurement.stops import Span, Stop, StopTimer, Stretches
 from tiers.phonetics import phone_sets
-from tiers.phonetics.phone_sets import ARPABET, PhoneSet, fold_timit, is_pause, phone_set_of
+from tiers.phonetics.phone_sets import ARPABET, IPA, PhoneSet, fold_timit, is_pause, phone_set_of
 from tiers.phonetics.phones import Phone, sonority
 from tiers.tables import write_table
 
@@ -165,7 +166,7 @@ def _columns(
     columns: Columns = {
         "phone": labels,
         "ipa": [p and symbols.ipa(label) for p, label in zip(described, labels, strict=True)],
-        "stress": list(map(symbols.stress, labels)),
+        "stress": _stresses(phones, symbols, tiers.get("syllables")),
         "previous": [labels[i - 1] if joined[i - 1] else None for i in range(count)],
         "next": [labels[i + 1] if joined[i] else None for i in range(count)],
         "start": _cells(phones.starts, 6),
@@ -191,11 +192,23 @@ def _from_timit(tiers: dict[str, Tier]) -> dict[str, Tier]:
     return {"manner": manner} | tiers | {"phones": fold_timit(raw)}
 
 
+def _stresses(phones: Tier, symbols: PhoneSet, syllables: Tier | None) -> list[int | None]:
+    """Each vowel's stress: by its own label, or else by an IPA mark on its syllable's."""
+    stresses = list(map(symbols.stress, phones.labels))
+    if not any(stresses) and syllables:
+        marks = [IPA.stress(label) for label in syllables.labels] + [None]
+        index = index_at(syllables, (phones.starts + phones.ends) / 2)
+        stresses = [marks[each] for each in index] if any(marks) else stresses
+    if not any(stresses) or symbols == ARPABET:
+        return stresses
+    # Other sets leave unstressed vowels unmarked.
+    vowels = (phone and phone.syllabic for phone in map(symbols.phone, phones.labels))
+    return [(level or 0) if vowel else None for level, vowel in zip(stresses, vowels, strict=True)]
+
+
 def _word_columns(phones: Tier, words: Tier) -> Columns:
     words = _spoken(words)
-    middles = (phones.starts + phones.ends) / 2
-    index = words.starts.searchsorted(middles, "right") - 1
-    index[middles >= np.append(words.ends, 0)[index]] = -1
+    index = index_at(words, (phones.starts + phones.ends) / 2)
     first, last = np.diff(index, prepend=-1) != 0, np.diff(index, append=-1) != 0
     positions = np.array(["medial", "initial", "final", "only", None])
     return {

@@ -13,9 +13,10 @@ from typing import TYPE_CHECKING, Any
 from tiers.errors import LexiconError
 from tiers.files import LEXICONS, write_text
 from tiers.phonetics import phone_sets
-from tiers.phonetics.lexicon_files import Entry, read_entries, read_word_list
+from tiers.phonetics.lexicon_files import Entry, read_entries
 from tiers.phonetics.phone_sets import ARPABET, CMU_SYMBOLS, PhoneSet
 from tiers.phonetics.phones import Phone, describe, distance, nearest
+from tiers.phonetics.word_lists import read_word_list
 
 if TYPE_CHECKING:
     from tiers.phonetics.guessing import Guesser
@@ -24,16 +25,20 @@ __all__ = ["Lexicon", "cmudict", "read_lexicon", "read_word_list", "write_lexico
 
 Pronunciation = tuple[str, ...]
 
-_APOSTROPHES = str.maketrans("’‘`´", "''''")
+_APOSTROPHES = str.maketrans("’‘`´ʼ", "'''''")
 _LIGATURES = str.maketrans(
     {"æ": "ae", "œ": "oe", "ß": "ss", "ø": "o", "ł": "l", "đ": "d", "ð": "th", "þ": "th", "ı": "i"}
 )
 _FULL_INVENTORY = 36
+_ENOUGH_TO_LEARN_FROM = 200
+_ENGLISH_WORDS = ("the", "and", "which", "would", "their", "there", "been", "these")
 _INNER_SPACE = "\u00a0"
 
 
 def headword(word: str) -> str:
     """The form under which a word is looked up: lower case, with plain apostrophes."""
+    if word.isascii() and word.isalpha():
+        return word.lower()
     return " ".join(unicodedata.normalize("NFC", word.translate(_APOSTROPHES)).lower().split())
 
 
@@ -68,7 +73,6 @@ class Lexicon:
         self._lines = lines
         self.symbols = tuple(sorted(symbols))
         self.phone_set = phone_set
-        self._guesses: dict[str, Pronunciation] = {}
 
     @classmethod
     def from_entries(cls, entries: Iterable[Entry], phone_set: PhoneSet) -> "Lexicon":
@@ -172,17 +176,20 @@ class Lexicon:
     def has_cmudict_symbols(self) -> bool:
         return self.phone_set == ARPABET and set(CMU_SYMBOLS).issuperset(self.symbols)
 
-    def has_cmudict_entry(self, word: str) -> bool:
-        """Whether a word is as CMUdict has it, and so not the user's own choice."""
-        return self.pronunciations(word) == cmudict().pronunciations(word)
-
     @cached_property
     def is_english(self) -> bool:
-        """Whether it has CMUdict's symbols, or mostly CMUdict's words."""
-        if self.has_cmudict_symbols:
+        """Whether numerals may be read, and words guessed, as in English."""
+        if all(word in self for word in _ENGLISH_WORDS):
             return True
+        if self.has_cmudict_symbols and self.entry_count < _ENOUGH_TO_LEARN_FROM:
+            return True
+        # CMUdict has many foreign words as names, so the phones must look English too.
+        sounds = "".join(phone.ipa for phone in self._inventory)
+        vowels = "".join(phone.ipa for phone in self._inventory if phone.is_vowel)
+        if set(sounds) & set("yʏøœʁʀχβɣ") or (len(vowels) > 2 and set(vowels) <= set("aeɛioɔu")):
+            return False
         probes = self.sample(100)
-        return 2 * sum(entry.word in cmudict() for entry in probes) >= len(probes)
+        return sum(entry.word in cmudict() for entry in probes) >= 0.6 * len(probes)
 
     @cached_property
     def _inventory(self) -> dict[Phone, str]:
@@ -221,15 +228,13 @@ class Lexicon:
 
     def guess(self, word: str) -> Pronunciation:
         """A pronunciation from the word's spelling, in this lexicon's symbols."""
-        spelling = headword(word)
-        if spelling not in self._guesses:
-            self._guesses[spelling] = self.guesser(spelling)
-        if not self._guesses[spelling]:
+        phones = self.guesser(headword(word))
+        if not phones:
             raise LexiconError(
                 f"{word!r} has no pronunciation, and none can be guessed from its spelling: "
                 "add it to a lexicon and pass that with --lexicon"
             )
-        return self._guesses[spelling]
+        return phones
 
 
 def read_lexicon(
@@ -260,8 +265,23 @@ def write_lexicon(
 
 
 @cache
-def cmudict() -> Lexicon:
-    """The CMU Pronouncing Dictionary: American English in ARPAbet, with stress."""
-    text = (LEXICONS / "cmudict.dict").read_text(encoding="utf-8")
+def _cmudict_text() -> str:
+    return (LEXICONS / "cmudict.dict").read_text(encoding="utf-8")
+
+
+def _cmudict_of(text: str) -> Lexicon:
     lines = re.sub(r" #.*", "", re.sub(r"\(\d\)", "", text)).splitlines()
     return Lexicon(sorted(dict.fromkeys(lines), key=_key_of), CMU_SYMBOLS, ARPABET)
+
+
+@cache
+def cmudict() -> Lexicon:
+    """The CMU Pronouncing Dictionary: American English in ARPAbet, with stress."""
+    return _cmudict_of(_cmudict_text())
+
+
+@cache
+def in_cmudict(word: str) -> list[Pronunciation]:
+    """One word's pronunciations in CMUdict, without the time that it takes to load them all."""
+    lines = re.findall(rf"\n({re.escape(word)}[ (].*)", _cmudict_text())
+    return _cmudict_of("\n".join(lines)).pronunciations(word)

@@ -1,16 +1,17 @@
-"""Lexicons and word lists as people, spreadsheets and other programs save them."""
+"""Lexicons as people, spreadsheets and other programs save them."""
 
 import csv
 import re
 from collections import Counter
 from collections.abc import Sequence
-from os import PathLike
 from pathlib import Path
 from typing import NamedTuple
 
+from tiers import limits
 from tiers.errors import FormatError, LexiconError
 from tiers.files import read_text
 from tiers.phonetics.phone_sets import (
+    ARPABET,
     CUSTOM,
     IPA,
     PhoneSet,
@@ -29,12 +30,12 @@ class Entry(NamedTuple):
     weight: float = 1.0
 
 
-class _Row(NamedTuple):
+class Row(NamedTuple):
     line: int
     cells: list[str]
 
 
-_WORD_HEADING = re.compile(
+WORD_HEADING = re.compile(
     r"(head|target |key)?words?|orthography|spelling|graphemes?|vocabulary|items?|entry", re.I
 )
 _PHONES_HEADING = re.compile(
@@ -42,7 +43,10 @@ _PHONES_HEADING = re.compile(
     re.I,
 )
 _WEIGHT_HEADING = re.compile(r"prob(ability)?|weight", re.I)
-_COMMENT = re.compile(r"\s*(;;;|#(\s|#|$)|//|sep=.$)")
+TITLE_WORD = re.compile(
+    r"\b(lexicon|dictionary|pronunciations|vocabulary|words|(word ?)?list)\b", re.I
+)
+_COMMENT = re.compile(r"\s*(;;;|#(\s|#|$)|//|```|sep=.$)")
 _FRACTION = re.compile(r"\d*[.,]\d+([eE][-+]?\d+)?|\d[eE]-\d+")
 _VARIANT_NUMBER = re.compile(r"(?<=\S)\s?\(\d+\)$")
 _SYLLABLE_BREAKS = (".", "-", "‿")
@@ -50,11 +54,15 @@ _SYLLABLE_BREAKS = (".", "-", "‿")
 _MOST_SLIPS = 2
 
 
-def _rows(path: Path) -> list[_Row]:
+def read_rows(path: Path) -> list[Row]:
     """The lines that say something, cut into cells where the file has a separator."""
+    text = read_text(path)
+    limits.enforce(
+        path, text.count("\n"), limits.LEXICON_ENTRIES, "lines", "keep the words you need"
+    )
     lines = [
         (number, line)
-        for number, line in enumerate(read_text(path).splitlines(), 1)
+        for number, line in enumerate(text.split("\n"), 1)
         if line.strip(' \t,;|"\u00a0') and not _COMMENT.match(line)
     ]
     sample = [line for _, line in lines[:200]]
@@ -63,7 +71,7 @@ def _rows(path: Path) -> list[_Row]:
     if 2 * counts[separator] <= len(sample):
         separator = "\t"
     try:
-        return [_Row(number, _cells(line, separator)) for number, line in lines]
+        return [Row(number, _cells(line, separator)) for number, line in lines]
     except csv.Error as error:
         raise FormatError(f"{path}: not a list of words ({error})") from error
 
@@ -76,35 +84,35 @@ def _cells(line: str, separator: str) -> list[str]:
     return [cell.strip() for cell in cells]
 
 
-def _column(cells: Sequence[str], heading: re.Pattern[str]) -> int | None:
+def column_of(cells: Sequence[str], heading: re.Pattern[str]) -> int | None:
     return next((index for index, cell in enumerate(cells) if heading.fullmatch(cell)), None)
 
 
-def _under_header(rows: list[_Row]) -> list[_Row]:
+def _under_header(rows: list[Row]) -> list[Row]:
     """The rows below a header, as word, probability and phones; all rows if there is none."""
     for index, row in enumerate(rows[:10]):
         headings = row.cells if len(row.cells) > 1 else row.cells[0].split()
-        word, phones = _column(headings, _WORD_HEADING), _column(headings, _PHONES_HEADING)
+        word, phones = column_of(headings, WORD_HEADING), column_of(headings, _PHONES_HEADING)
         if word is None or phones is None:
             continue
         if len(row.cells) == 1:
             return rows[index + 1 :]
-        weight = _column(headings, _WEIGHT_HEADING)
+        weight = column_of(headings, _WEIGHT_HEADING)
         # Phones may run on into columns that have no heading.
         end = phones + 1 if any(headings[phones + 1 :]) else None
         columns = [slice(word, word + 1), slice(phones, end)]
         if weight is not None:
             columns.insert(1, slice(weight, weight + 1))
         return [
-            _Row(line, [cell for part in columns for cell in cells[part]])
+            Row(line, [cell for part in columns for cell in cells[part]])
             if len(cells) > 1
-            else _Row(line, cells)
+            else Row(line, cells)
             for line, cells in rows[index + 1 :]
         ]
     return rows
 
 
-def _entry(row: _Row, weighted: bool) -> Entry:
+def _entry(row: Row, weighted: bool) -> Entry:
     cells = [cell for cell in row.cells if cell] or [""]
     word, *rest = cells if len(cells) > 1 else cells[0].split(None, 1) or [""]
     tokens = re.sub(r"\s(# [a-z]{3}.*|#[a-z]{3}.*)", "", " ".join(rest)).split()
@@ -150,23 +158,40 @@ def stress_on_vowels(symbols: Sequence[str], phone_set: PhoneSet) -> tuple[str, 
 
 def _detected(path: Path, symbols: set[str], prefer: PhoneSet | None) -> PhoneSet:
     try:
-        return detect_phone_set(symbols - set("ˈˌ\"'"), prefer=prefer)
+        found = detect_phone_set(symbols - set("ˈˌ\"'"), prefer=prefer)
     except LexiconError as error:
         raise LexiconError(f"{path}: {error}") from error
-
-
-def _title_rows(rows: list[_Row], entries: list[Entry]) -> int:
-    """How many of the first rows are a title: text that has neither columns nor phones."""
-    for index, (row, entry) in enumerate(zip(rows[:5], entries[:-1], strict=False)):
-        later = {symbol for other in entries[index + 1 :] for symbol in other.phones}
-        alone = sum(map(bool, row.cells)) == 1
-        tabular = sum(map(bool, rows[-1].cells)) > 1
-        prose = any(
-            len(token) > 3 and token.isalnum() and token.isascii() for token in entry.phones
+    twins = sorted(symbol for symbol in symbols if symbol.islower() and symbol.upper() in symbols)
+    if found == ARPABET and twins:
+        raise LexiconError(
+            f"{path}: has both {twins[0]!r} and {twins[0].upper()!r}; say --phone-set arpabet if "
+            "they are one phone, or --phone-set custom if they are two"
         )
+    return found
+
+
+def _is_prose(tokens: Sequence[str]) -> bool:
+    return any(re.search("[a-z]{4}", token, re.I) for token in tokens)
+
+
+def _is_a_word(text: str) -> bool:
+    return bool(re.fullmatch(r"[\w'][^\s\d]{2,}", text))
+
+
+def _title_rows(rows: list[Row], entries: list[Entry]) -> int:
+    """How many of the first rows are a title: text that has neither columns nor phones."""
+    if _is_prose(entries[-1].phones):
+        return 0
+    later = {symbol for entry in entries[5:] or entries[-1:] for symbol in entry.phones}
+    for index, (row, entry) in enumerate(zip(rows[:5], entries[:-1], strict=False)):
+        cells = list(filter(None, row.cells))
         familiar = 2 * sum(symbol in later for symbol in entry.phones) > len(entry.phones)
-        set_apart = rows[index + 1].line > row.line + 1 or tabular
-        if familiar or not alone or not (prose or (set_apart and len(entry.phones) < 2)):
+        prose = _is_prose(entry.phones) and not " ".join(entry.phones).isupper()
+        set_apart = not entry.phones and rows[index + 1].line > row.line + 1
+        named = TITLE_WORD.search(cells[0]) and (
+            len(cells[0].split()) < 3 or _is_prose(entry.phones)
+        )
+        if familiar or len(cells) > 1 or not (prose or set_apart or named):
             return index
     return min(5, len(entries) - 1)
 
@@ -175,7 +200,7 @@ def read_entries(
     path: Path, named: PhoneSet | None, prefer: PhoneSet | None
 ) -> tuple[list[Entry], PhoneSet]:
     """A lexicon file's entries and phone set. Entries for silence and noise are left out."""
-    rows = _under_header(_rows(path))
+    rows = _under_header(read_rows(path))
     if not rows:
         raise LexiconError(f"{path}: no entries; each line needs a word and then its phones")
     weighted = any(
@@ -190,13 +215,19 @@ def read_entries(
         for row, entry in zip(rows[title:], entries[title:], strict=True)
         if len(entry.phones) != 1 or not (is_pause(entry.phones[0]) or is_noise(entry.phones[0]))
     ]
+    swapped = sum(" " in e.word and _is_a_word(" ".join(e.phones)) for _, e in spoken)
+    if 2 * swapped > len(spoken):
+        raise LexiconError(
+            f"{path}: the phones seem to come before the words; swap the columns, or head them "
+            "'pronunciation' and 'word'"
+        )
     counts = Counter(symbol for _, entry in spoken for symbol in entry.phones)
     phone_set = named or _detected(path, set(counts), prefer)
     slips = {
         symbol
         for symbol, count in counts.items()
         if phone_set != CUSTOM and symbol not in phone_set.stress_marks
-        if not phone_set.phone(symbol) and (named or count <= _MOST_SLIPS)
+        if not phone_set.phone(symbol) and (named or count <= _MOST_SLIPS or _is_prose([symbol]))
     }
     for line, entry in spoken:
         _check(entry, slips, phone_set, f"{path}, line {line}")
@@ -207,7 +238,7 @@ def read_entries(
 
 
 def _check(entry: Entry, slips: set[str], phone_set: PhoneSet, where: str) -> None:
-    if not entry.phones:
+    if not entry.phones or _FRACTION.fullmatch(entry.phones[0]):
         raise LexiconError(
             f"{where}: {entry.word!r} has no pronunciation; write its phones after it, "
             "separated by spaces"
@@ -220,26 +251,3 @@ def _check(entry: Entry, slips: set[str], phone_set: PhoneSet, where: str) -> No
         )
     if not 0 <= entry.weight <= 1:
         raise LexiconError(f"{where}: the probability {entry.weight:g} is not between 0 and 1")
-
-
-def read_word_list(path: str | PathLike[str]) -> list[str]:
-    """The words or phrases of a list, one a line, as spelt and in order, without repeats."""
-    rows = _rows(Path(path))
-    column = 0
-    for index, row in enumerate(rows[:10]):
-        found = _column(row.cells, _WORD_HEADING)
-        if found is not None and _is_header(rows, index):
-            rows, column = rows[index + 1 :], found
-            break
-    words: dict[str, str] = {}
-    for row in rows:
-        cells = row.cells[column : column + 1] if column else list(filter(None, row.cells))[:1]
-        for word in filter(None, cells):
-            words.setdefault(word.lower(), " ".join(word.split()))
-    if not words:
-        raise LexiconError(f"{path}: no words; write one word a line")
-    return list(words.values())
-
-
-def _is_header(rows: list[_Row], index: int) -> bool:
-    return sum(map(bool, rows[index].cells)) > 1

@@ -9,7 +9,7 @@ _TENS = ["", "", "twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eigh
 _SCALES = {10**12: "trillion", 10**9: "billion", 10**6: "million", 1000: "thousand", 100: "hundred"}
 _ORDINALS = {"one": "first", "two": "second", "three": "third", "five": "fifth"}
 _ORDINALS |= {"eight": "eighth", "nine": "ninth", "twelve": "twelfth"}
-_MONTHS = """january february march april may june july august september october november
+MONTHS = """january february march april may june july august september october november
     december""".split()  # noqa: SIM905
 CURRENCIES = {
     "$": ("dollar", "dollars", "cent", "cents"),
@@ -128,10 +128,18 @@ def _dates(first: str, second: str, year: str) -> list[str]:
     readings = []
     for month, day in ((int(first), int(second)), (int(second), int(first))):
         if 1 <= month <= 12 and 1 <= day <= 31:
-            name, nth = _MONTHS[month - 1], _ordinal(cardinal(day))
+            name, nth = MONTHS[month - 1], _ordinal(cardinal(day))
             readings += [f"{name} {nth}", f"the {nth} of {name}"]
     readings.append(f"{cardinal(int(first))} {cardinal(int(second))}")
     return [f"{reading} {_number(year)[0]}" for reading in readings]
+
+
+def days(text: str) -> list[str]:
+    """Readings of a number beside the name of a month; none if it is no day."""
+    if not re.fullmatch(r"0?[1-9]|[12]\d|3[01]", text):
+        return []
+    nth = _ordinal(cardinal(int(text)))
+    return [nth, f"the {nth}", f"{nth} of", f"the {nth} of"]
 
 
 def roman(text: str) -> list[str]:
@@ -152,8 +160,7 @@ def readings(text: str) -> list[str]:
 def _readings(text: str) -> list[str]:
     signs = "".join(CURRENCIES)
     if re.fullmatch(NUMBER, text):
-        days = [_ordinal(cardinal(int(text)))] if re.fullmatch(r"[1-9]|[12]\d|3[01]", text) else []
-        return _number(text) + days
+        return _number(text)
     if match := re.fullmatch(rf"[-−]([{signs}]?{NUMBER})", text):
         return [f"{sign} {rest}" for sign in ("minus", "negative") for rest in _readings(match[1])]
     if match := re.fullmatch(rf"({_WHOLE})(st|nd|rd|th)", text):

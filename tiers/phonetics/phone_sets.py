@@ -49,7 +49,7 @@ _ENGLISH_SAMPA = re.compile(
 )
 _TO_IPA = {
     "arpabet": _ARPABET,
-    "sampa": {"r": "ɹ"} | _X_SAMPA | {"r": "ɹ"},  # in SAMPA for English, r is no trill
+    "sampa": _X_SAMPA | {"r": "ɹ"},  # in SAMPA for English, r is no trill
     "x-sampa": _X_SAMPA,
     "brent": _BRENT,
 }
@@ -102,6 +102,7 @@ class PhoneSet:
             return phone.ipa
         if self.name.endswith("sampa"):
             signs = {ipa: sign for sign, ipa in reversed(_TO_IPA[self.name].items())}
+            signs.setdefault("r", "r")
             letters = (signs.get(letter) or _decomposed(letter, signs) for letter in phone.ipa)
             return "".join(letters)
         symbols = {describe(ipa): symbol for symbol, ipa in _TO_IPA[self.name].items()}
@@ -166,8 +167,9 @@ def detect_phone_set(symbols: Iterable[str], *, prefer: PhoneSet | None = None) 
         for candidate in (ARPABET, IPA, X_SAMPA, BRENT)
     }
     # ARPAbet's consonants are letters of every set, so it takes a vowel or a digraph to tell.
-    arpabet = any(len(symbol) > 1 for symbol in known[ARPABET])
-    if arpabet and known[ARPABET] == used:
+    digraphs = [symbol for symbol in known[ARPABET] if len(symbol) > 1]
+    stressed = any(symbol[-1].isdigit() for symbol in digraphs)
+    if (digraphs and known[ARPABET] == used) or (stressed and 2 * len(known[ARPABET]) >= len(used)):
         return ARPABET
     if prefer and prefer != CUSTOM and all(map(prefer.phone, used)):
         return prefer
@@ -178,19 +180,20 @@ def detect_phone_set(symbols: Iterable[str], *, prefer: PhoneSet | None = None) 
             f"the phones {' '.join(sorted(used & set('679')))} could be SAMPA or Brent's symbols: "
             "say which with --phone-set x-sampa or --phone-set brent"
         )
-    sampa = (
-        SAMPA if all(_ENGLISH_SAMPA.fullmatch(SAMPA.bare(s)) for s in known[X_SAMPA]) else X_SAMPA
-    )
+    english = all(_ENGLISH_SAMPA.fullmatch(SAMPA.bare(symbol)) for symbol in known[X_SAMPA])
+    sampa = SAMPA if english else X_SAMPA
+    accented = any(not symbol.isascii() for symbol in known[IPA])
+    if known[IPA] == used and (accented or not english):
+        return IPA
+    if known[X_SAMPA] == used:
+        return sampa
     typical = {
-        ARPABET: sum(len(symbol) > 1 for symbol in known[ARPABET]) > len(used - known[ARPABET]) / 2,
-        IPA: any(not symbol.isascii() for symbol in known[IPA]),
+        ARPABET: len(digraphs) > 2 * len(used - known[ARPABET]),
+        IPA: accented,
         X_SAMPA: any(re.search(r"[@{}\\]", symbol) for symbol in known[X_SAMPA]),
     }
-    for candidate in (IPA, X_SAMPA):
-        if known[candidate] == used:
-            return sampa if candidate == X_SAMPA or (sampa == SAMPA and not typical[IPA]) else IPA
     best = max(typical, key=lambda candidate: typical[candidate] * len(known[candidate]))
-    if typical[best] and len(known[best]) > 0.6 * len(used):
+    if typical[best] and len(known[best]) > 0.5 * len(used):
         return sampa if best == X_SAMPA else best
     return CUSTOM
 

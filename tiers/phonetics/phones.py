@@ -173,17 +173,13 @@ def _joined(segments: list[Phone]) -> Phone | None:
 
 
 # What transcribers of English mean by a symbol, where features alone would choose otherwise.
-_EQUIVALENTS = {
-    phones[0]: phones[1:]
-    for phones in map(
-        str.split,
-        (
-            "e ɛ", "eː eɪ", "o oʊ", "oː oʊ", "a æ", "aː ɑ", "ɒ ɑ", "ɒː ɔ", "ɐ ʌ", "ɜ ɝ", "ɜː ɝ",
-            "ɚ ɝ", "ɨ ɪ", "ᵻ ɪ", "ʉ u", "əʊ oʊ", "əw oʊ", "ʔ t", "ɾ t", "r ɹ", "c k", "ɟ ɡ", "ɲ n",
-            "ç h", "x k", "ʍ w", "ʋ v", "ʁ ɹ", "ʀ ɹ", "ɝ ɜː", "ɛ e", "oʊ əʊ", "ɹ r",
-        ),
+_EQUIVALENTS = dict(
+    re.findall(
+        r"(\S+)>(\S+)",
+        """e>ɛ eː>eɪ o>oʊ oː>oʊ a>æ aː>ɑ ɒ>ɑ ɒː>ɔ ɐ>ʌ ɜ>ɝ ɜː>ɝ ɚ>ɝ ɨ>ɪ ᵻ>ɪ ʉ>u əʊ>oʊ ɝ>ɜː ɛ>e oʊ>əʊ
+        ʔ>t ɾ>t r>ɹ c>k ɟ>ɡ ɲ>n ç>h x>k ʍ>w ʋ>v ʁ>ɹ ʀ>ɹ ɹ>r""",
     )
-}  # fmt: skip
+)
 _SONORITY = {"stop": 0, "affricate": 1, "fricative": 2, "nasal": 3, "tap": 4, "trill": 4}
 _SONORITY |= {"lateral": 4, "approximant": 5, "vowel": 6}
 
@@ -206,11 +202,14 @@ def nearest(phone: Phone, inventory: Iterable[Phone]) -> tuple[Phone, ...]:
     rhotic = ["ɝ"] if phone.rhotic and letters in ("ə", "ɜ") else []
     lengthened = letters + "ː" * phone.long
     for spelling in (phone.ipa, *rhotic, lengthened, letters, glided):
-        for choice in (spelling, *_EQUIVALENTS.get(spelling, ())):
-            if choice in known:
+        for choice in (spelling, _EQUIVALENTS.get(spelling)):
+            if choice and choice in known:
                 return (known[choice],)
     closest = min(known.values(), key=lambda candidate: distance(phone, candidate))
-    if len(set(letters)) > 1 and distance(phone, closest) > 2:
+    if len(segments) == 3:
+        return _each_nearest([describe(segments[0].ipa + segments[1].ipa), segments[2]], known)
+    centring = phone.glide and phone.glide.backness == "central"
+    if len(set(letters)) > 1 and distance(phone, closest) > (1.5 if centring else 2):
         return _each_nearest(segments, known)
     return (closest,)
 

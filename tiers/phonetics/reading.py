@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 from tiers.errors import LexiconError
 from tiers.phonetics import numerals
-from tiers.phonetics.lexicon import Lexicon, Pronunciation, headword, unaccented
+from tiers.phonetics.lexicon import Lexicon, Pronunciation, headword, in_cmudict, unaccented
 from tiers.phonetics.phones import describe
 
 Variants = dict[Pronunciation, float]
@@ -55,9 +55,15 @@ _FILLERS = {
 _FILLER = re.compile("|".join(f"({pattern})" for pattern in _FILLERS))
 _CLITICS = {"'s": "Z", "'d": "D", "'ll": "AH0 L", "'ve": "AH0 V", "'re": "ER0"}
 _PIECE = re.compile(
-    rf"\d+:\d\d|\d+⁄\d+|[$£€¥]?{numerals.NUMBER}(?:(?:st|nd|rd|th|'?s)\b)?"
-    rf"|[{re.escape(''.join(SIGNS))}]|[^\s\d{re.escape(''.join(SIGNS))}\-–_/\\.,:()\"“”]+"
+    rf"\d+:\d\d|\d{1, 3}⁄\d{1, 3}|[$£€¥]?{numerals.NUMBER}(?:(?:st|nd|rd|th|'?s)\b)?"
+    rf"|[{re.escape(''.join(SIGNS))}]|[^\s\d{re.escape(''.join(SIGNS))}\-–_/⁄\\.,:()\[\]*\"“”]+"
 )
+
+
+def _pieces(word: str) -> list[str]:
+    """The numbers, signs and words of a compound."""
+    found = _PIECE.findall(word)
+    return [piece for piece in found if piece in SIGNS or any(map(str.isalnum, piece))]
 
 
 def _in_sequence(parts: Iterable[Variants]) -> Variants:
@@ -85,12 +91,16 @@ def _either(choices: Iterable[Variants]) -> Variants:
 class Reader:
     """Reads words aloud with a lexicon. Numerals and abbreviations are read in English only."""
 
-    def __init__(self, lexicon: Lexicon, *, guess: bool = True) -> None:
+    def __init__(self, lexicon: Lexicon, *, guess: bool = True, mixed_case: bool = True) -> None:
+        """Where a text is in `mixed_case`, a short word in capitals may be said as letters."""
         self._lexicon = lexicon
         self._guess = guess
+        self._mixed_case = mixed_case
         self._guesses: dict[str, Pronunciation] = {}
 
-    def read(self, written: str) -> tuple[Variants, dict[str, Pronunciation]]:
+    def read(
+        self, written: str, *, beside_month: bool = False
+    ) -> tuple[Variants, dict[str, Pronunciation]]:
         """A word's pronunciations with their weights, and the guesses that went into them."""
         if len(written) > _LONGEST_WORD:
             raise LexiconError(
@@ -98,34 +108,41 @@ class Reader:
             )
         self._guesses = {}
         word = headword(written)
-        variants = self._word(word, capitals=written.isupper())
-        if written.isupper() and (roman := numerals.roman(written)) and self._lexicon.is_english:
-            variants = _either([*map(self._phrase, roman), variants])
-            self._guesses.pop(word, None)
+        numbers = numerals.days(word) if beside_month else numerals.roman(written)
+        if numbers and self._lexicon.is_english:
+            plain = self._word(word) if beside_month else self._listed(word) or self._spelt(word)
+            return _either([*map(self._phrase, numbers), plain]), self._guesses
+        variants = self._word(word)
+        acronym = self._mixed_case and written.isupper() and 2 <= len(word) <= 4
+        if acronym and (word in self._guesses or self._is_as_in_cmudict(word)):
+            variants = _either([variants, self._spelt(word)])
         return variants, self._guesses
+
+    def _is_as_in_cmudict(self, word: str) -> bool:
+        """CMUdict's entries may gain readings, but the user's own are taken as they are."""
+        return self._lexicon.pronunciations(word) == in_cmudict(word)
 
     def _listed(self, word: str) -> Variants:
         return {entry.phones: entry.weight for entry in self._lexicon.entries(word)}
 
-    def _word(self, word: str, *, capitals: bool = False) -> Variants:
+    def _word(self, word: str) -> Variants:
         listed = self._listed(word)
         filler = _FILLER.fullmatch(word)
-        if (filler or word in _ABBREVIATIONS) and self._lexicon.is_english:
+        if (filler or word.rstrip(".") in _ABBREVIATIONS) and self._lexicon.is_english:
             return self._special(word, filler, listed)
-        return listed or self._unlisted(word, capitals)
+        return listed or self._unlisted(word)
 
     def _special(self, word: str, filler: re.Match[str] | None, listed: Variants) -> Variants:
-        """CMUdict spells many of these out letter by letter; another lexicon is taken at its word."""
-        if listed and not self._lexicon.has_cmudict_entry(word):
+        if listed and not self._is_as_in_cmudict(word):
             return listed
         if filler:
             sounds = list(_FILLERS.values())[(filler.lastindex or 1) - 1]
             said = _either(map(self._sounds, sounds))
         else:
-            said = _either(map(self._phrase, _ABBREVIATIONS[word]))
+            said = _either(map(self._phrase, _ABBREVIATIONS[word.rstrip(".")]))
         return _either([listed, said]) or self._guessed(word)
 
-    def _unlisted(self, word: str, capitals: bool) -> Variants:
+    def _unlisted(self, word: str) -> Variants:
         if word.endswith("-"):
             return self._cut_off(word)
         if any(character.isnumeric() or character in SIGNS for character in word):
@@ -133,15 +150,14 @@ class Reader:
         for spelling in (unaccented(word), word.replace("-", ""), word + ".", word.strip("'")):
             if spelling != word and not word.endswith("in'") and (listed := self._listed(spelling)):
                 return _either([listed, self._joined(word)]) if "-" in word else listed
-        if _PIECE.findall(word) not in ([word], []):
+        if _pieces(word) not in ([word], []):
             return self._joined(word)
         if "'" in word and self._lexicon.is_english and (contracted := self._contracted(word)):
             return contracted
         guessed = self._guessed(word)
-        unsayable = not re.search("[aeiouy]", unaccented(word))
-        if (unsayable or (capitals and len(word) <= 4)) and (spelt := self._spelt(word)):
-            guessed = _either([spelt, guessed] if unsayable else [guessed, spelt])
-            self._guesses[word] = next(iter(guessed))
+        if not re.search("[aeiouy]", unaccented(word)) and (spelt := self._spelt(word)):
+            self._guesses[word] = next(iter(spelt))
+            return _either([spelt, guessed])
         return guessed
 
     def _guessed(self, word: str) -> Variants:
@@ -162,11 +178,11 @@ class Reader:
             spellings = re.sub(r"\(\w+\)", "", word), re.sub("[()]", "", word)
             if word not in spellings:
                 return _either(self._word(spelling) for spelling in spellings if spelling)
-        pieces = _PIECE.findall(word)
+        pieces = _pieces(word)
         if "." in word and all(len(piece) == 1 for piece in pieces):
             return self._spelt("".join(pieces)) or _in_sequence(map(self._word, pieces))
         if "." in word and self._lexicon.is_english:
-            dotted = _PIECE.findall(word.replace(".", " dot "))
+            dotted = _pieces(word.replace(".", " dot "))
             return _either(_in_sequence(map(self._word, each)) for each in (pieces, dotted))
         return _in_sequence(map(self._word, pieces))
 
@@ -179,7 +195,7 @@ class Reader:
         word = unicodedata.normalize("NFKC", re.sub("(?<=\\d)(?=[¼-¾⅐-⅞])", "-", word))
         if readings := SIGNS.get(word) or numerals.readings(word):
             return _either(map(self._phrase, readings))
-        pieces = _PIECE.findall(word)
+        pieces = _pieces(word)
         if pieces == [word]:
             return self._guessed(word)
         return _in_sequence(map(self._beside_figures, pieces))
@@ -238,6 +254,6 @@ class Reader:
             return []
         # The guess is only trusted for its length: alone, `th` would be read as two letters.
         vowelless = not re.search("[aeiouy]", fragment)
-        length = len(self._lexicon.guess(fragment + "a" * vowelless)) - vowelless
+        length = len(self._lexicon.guesser(fragment + "in" * vowelless)) - 2 * vowelless
         starts = Counter(entry.phones[: max(length, 1)] for entry in entries)
         return [phones for phones, count in starts.most_common(4) if count >= 0.02 * len(entries)]

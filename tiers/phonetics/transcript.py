@@ -8,6 +8,7 @@ from tiers import limits
 from tiers.errors import LexiconError
 from tiers.phonetics.lexicon import Lexicon, Pronunciation
 from tiers.phonetics.lexicon_files import stress_on_vowels
+from tiers.phonetics.numerals import MONTHS
 from tiers.phonetics.phone_sets import CUSTOM, IPA, PhoneSet, is_noise, is_pause
 from tiers.phonetics.phones import split_ipa
 from tiers.phonetics.reading import SIGNS, Reader
@@ -44,6 +45,9 @@ _CHUNK = re.compile(
     rf"({_CUT_OFF})|({_NOISE})|({_SCALED_MONEY}|[^\s\[<{{(*]+(?:\(\w+\)\w*)?|\S)", re.IGNORECASE
 )
 _BREAK = re.compile(r"-{2,}|[—―…;!?|，。、]+|\.{2,}|(?<!\d)[,:–]|[,:–](?!\d)")
+# CHAT's `&-um` and `#`, and conversation analysts' latching and lengthening: `=so::`.
+_TRANSCRIBERS_MARKS = re.compile(r"^&[-+]?(?=[a-z])|^#+$|^=(?=[^\W\d])|(?<=[^\W\d])(?:=$|::+)")
+_MONTHS = {*MONTHS, *(month[:3] for month in MONTHS), "sept"}
 _INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200e\u200f\u2060\ufeff")) | {
     0x2010: "-",
     0x2011: "-",
@@ -57,26 +61,35 @@ def tokenize(text: str, lexicon: Lexicon, *, guess: bool = True) -> list[Token]:
     """
     chunks = _CHUNK.findall(unicodedata.normalize("NFC", text).translate(_INVISIBLE))
     limits.enforce("the transcript", len(chunks), limits.TRANSCRIPT_WORDS, "words", "split it")
-    reader = Reader(lexicon, guess=guess)
-    seen: dict[tuple[str, str, str], list[Token]] = {}
+    mixed_case = 2 * sum(written.isupper() for _, _, written in chunks[:1000]) <= len(chunks[:1000])
+    reader = Reader(lexicon, guess=guess, mixed_case=mixed_case)
+    seen: dict[tuple[tuple[str, str, str], bool], list[Token]] = {}
     tokens: list[Token] = []
-    for chunk in chunks:
-        if chunk not in seen:
-            cut_off, noise, written = chunk
-            if noise:
-                seen[chunk] = [Token(noise, noise=True)]
-            else:
-                words = [cut_off] if cut_off else _words(written, lexicon)
-                seen[chunk] = [_token(word, reader) for word in words]
-        tokens += seen[chunk]
+    for index, chunk in enumerate(chunks):
+        cut_off, noise, written = chunk
+        dated = written[:1].isdigit() and _has_month(chunks[max(index - 1, 0) : index + 2])
+        if (chunk, dated) not in seen:
+            words = [cut_off] if cut_off else _words(written, lexicon)
+            found = [_token(word, reader, dated) for word in words]
+            seen[chunk, dated] = [Token(noise, noise=True)] if noise else found
+        tokens += seen[chunk, dated]
     return tokens
+
+
+def _has_month(chunks: list[tuple[str, str, str]]) -> bool:
+    return any(written.lower().strip(".,") in _MONTHS for _, _, written in chunks)
 
 
 def _words(chunk: str, lexicon: Lexicon) -> list[str]:
     """The words in a run of characters, without the punctuation around them."""
     if chunk.isalpha():
         return [chunk]
-    return [word for piece in _BREAK.split(chunk) if (word := _trimmed(piece, lexicon))]
+    pieces = _BREAK.split(_TRANSCRIBERS_MARKS.sub("", chunk))
+    words = [word for piece in pieces if (word := _trimmed(piece, lexicon))]
+    # Some orthographies write sounds with punctuation marks.
+    if words != [chunk] and chunk in lexicon and not all(word in lexicon for word in words):
+        return [chunk]
+    return words
 
 
 def _is_spoken(character: str) -> bool:
@@ -85,7 +98,7 @@ def _is_spoken(character: str) -> bool:
 
 def _trimmed(piece: str, lexicon: Lexicon) -> str:
     spoken = [index for index, character in enumerate(piece) if _is_spoken(character)]
-    if not spoken:
+    if all(unicodedata.combining(piece[index]) for index in spoken):
         return ""
     start, end = spoken[0], spoken[-1] + 1
     before, word, after = piece[:start][-1:], piece[start:end], piece[end : end + 1]
@@ -104,8 +117,8 @@ def _trimmed(piece: str, lexicon: Lexicon) -> str:
     return word
 
 
-def _token(word: str, reader: Reader) -> Token:
-    variants, guesses = reader.read(word)
+def _token(word: str, reader: Reader, beside_month: bool) -> Token:
+    variants, guesses = reader.read(word, beside_month=beside_month)
     return Token(word, tuple(variants), tuple(variants.values()), guesses=guesses)
 
 

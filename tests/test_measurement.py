@@ -1,0 +1,163 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+import soundfile
+from praat import run_praat
+from scipy.signal import lfilter, resample_poly
+
+import tiers
+from tiers.annotation import Annotation, Tier
+from tiers.audio import load_audio
+from tiers.errors import FormatError
+from tiers.measurement import COLUMNS, measure
+from tiers.measurement.formants import formants_at
+from tiers.measurement.pitch import track_pitch
+
+RATE = 16_000
+SILENCE = load_audio(np.zeros(RATE), sample_rate=RATE)
+DEMO = Path(tiers.__file__).parent / "data" / "demo.flac"
+IN_PRAAT = """
+form Tracks
+    sentence path
+endform
+sound = Read from file: path$
+pitch = To Pitch: 0.01, 75, 600
+selectObject: sound
+formant = To Formant (burg): 0.01, 5, 5000, 0.025, 50
+end = Get end time
+for frame from 5 to end * 100 - 5
+    time = (frame + 0.5) / 100
+    selectObject: pitch
+    f0 = Get value at time: time, "Hertz", "linear"
+    appendInfo: time, " ", f0
+    selectObject: formant
+    for number to 3
+        value = Get value at time: number, time, "hertz", "linear"
+        appendInfo: " ", value
+    endfor
+    appendInfoLine: ""
+endfor
+"""
+
+
+def tier(name, text):
+    """Labels between their edges in milliseconds: `0 a 100 b 200`."""
+    items = text.split()
+    edges = np.array(items[::2], float) / 1000
+    return Tier.from_edges(name, edges, [label.strip("_") for label in items[1::2]])
+
+
+def vowel(seconds, f0=125):
+    """A synthetic vowel with formants at 600, 1400, 2500, 3500 and 4500 Hz."""
+    sound = lfilter([1], [1, -0.97], np.arange(int(seconds * RATE)) % (RATE // f0) == 0)
+    for hertz in (600, 1400, 2500, 3500, 4500):
+        sound = lfilter([1], [1, -2 * 0.98 * np.cos(2 * np.pi * hertz / RATE), 0.98**2], sound)
+    sound -= sound.mean()
+    return 0.5 * sound / np.abs(sound).max()
+
+
+def test_f0_and_formants_agree_with_praat_on_real_speech(tmp_path):
+    audio = load_audio(DEMO, rate=RATE)
+    soundfile.write(tmp_path / "take.wav", audio.samples, RATE)
+    printed = run_praat(IN_PRAAT, tmp_path / "take.wav").replace("--undefined--", "nan")
+    times, *theirs = np.loadtxt(printed.splitlines()).T
+    ours = [track_pitch(audio).at(times), *formants_at(audio, times, ceiling=5000).T]
+    assert np.mean(np.isnan(ours[0]) == np.isnan(theirs[0])) > 0.95
+    voiced = ~np.isnan(ours[0] + theirs[0])
+    assert voiced.sum() > 150
+    for mine, other in zip(ours, theirs, strict=True):
+        errors = np.abs(mine / other - 1)[voiced]
+        assert np.nanmedian(errors) < 0.01 and np.mean(errors < 0.05) > 0.9
+
+
+@pytest.mark.parametrize("rate", [8000, 16_000, 48_000])
+def test_a_synthetic_vowel_at_any_rate(rate):
+    labels = Annotation([tier("phones", "0 a 300")], 0.3)
+    (row,) = measure(labels, resample_poly(vowel(0.3), rate, RATE), sample_rate=rate)
+    assert (row.f0, row.f0_20) == pytest.approx((125, 125), abs=0.5)
+    assert (row.f1, row.f2, row.f3_80) == pytest.approx((600, 1400, 2500), rel=0.05)
+    assert row.voiced_share > 0.8
+
+
+def test_context():
+    words = tier("words", "0 _ 100 A 200 cat 500 _ 600 [cough] 700")
+    phones = tier("phones", "0 _ 100 AH0 200 K 300 AE1 400 T 500 sil 600 spn 700")
+    phones.confidences = np.arange(7) / 10
+    rows = measure(Annotation([words, phones], 1), SILENCE, speaker="ann")
+    assert [row[:8] for row in rows] == [
+        ("ann", "A", "AH0", "ə", 0, None, "K", "only"),
+        ("ann", "cat", "K", "k", None, "AH0", "AE1", "initial"),
+        ("ann", "cat", "AE1", "æ", 1, "K", "T", "medial"),
+        ("ann", "cat", "T", "t", None, "AE1", None, "final"),
+        ("ann", "[cough]", "spn", None, None, None, None, "only"),
+    ]
+    assert (rows[1].duration, rows[1].confidence, rows[2].f0, rows[2].f1) == (0.1, 0.2, None, None)
+    assert tuple(rows.to_frame().columns) == COLUMNS
+
+
+@pytest.mark.parametrize(
+    ("voicing", "vot", "share"),
+    [
+        ("0 voiced 120 voiceless 215 voiced 400", 0.045, 0.2),  # voicing that dies in the closure
+        ("0 silence 130 voiced 400", -0.04, 0.7),  # prevoicing
+        ("0 silence 120 voiced 160 voiceless 180 voiced 400", -0.05, 0.6),  # that fades
+        ("0 voiced 150 voiced 400", -0.065, 1),  # unbroken, so counted from the closure
+        ("0 voiced 100 voiceless 400", None, 0),
+    ],
+)
+def test_voice_onset_time(voicing, vot, share):
+    manner = tier("manner", "0 vowel 105 closure 170 release 210 vowel 400")
+    phones = tier("phones", "0 AA1 100 B 200 AA1 400")
+    row = measure(Annotation([phones, manner, tier("voicing", voicing)], 1), SILENCE)[1]
+    assert (row.closure, row.burst, row.burst_time) == (0.065, 0.04, 0.17)
+    assert (row.vot, row.voiced_share, row.timing_source) == (vot, share, "tiers")
+
+
+def test_unreleased_stops_and_affricates():
+    phones = tier("phones", "0 AE1 100 K 150 T 250 CH 400 S 500")
+    manner = tier("manner", "0 vowel 100 closure 220 release 255 closure 300 fricative 500")
+    rows = measure(Annotation([phones, manner, tier("voicing", "0 voiced 100")], 1), SILENCE)
+    timings = [(row.closure, row.burst, row.vot) for row in rows[1:4]]
+    assert timings == [(0.05, None, None), (0.07, 0.035, None), (0.045, 0.1, None)]
+
+
+def test_a_stop_is_timed_from_the_signal_where_there_are_only_phones():
+    noise = np.random.default_rng(0).normal(size=RATE)
+    parts = vowel(0.2), 1e-4 * noise[:1280], 0.02 * np.diff(noise[:801]), vowel(0.2)
+    labels = Annotation([tier("phones", "0 AA1 200 T 340 AA1 530")], 0.53)
+    row = measure(labels, np.concatenate(parts), sample_rate=RATE)[1]
+    assert (row.burst_time, row.vot) == pytest.approx((0.28, 0.05), abs=0.004)
+    assert row.timing_source == "signal"
+
+
+def test_each_speaker_has_their_own_words_and_ceiling():
+    labels = [
+        tier("Ann - phones", "0 _ 300 i 600"),
+        tier("Ann - words", "0 _ 300 E 600"),
+        tier("Bob - phones", "0 ɑ 300 _ 600"),
+        tier("Cy - phones", "0 _ 600"),
+    ]
+    sound = np.concatenate([vowel(0.3, 100), vowel(0.3, 200)])
+    rows = measure(Annotation(labels, 0.6), sound, sample_rate=RATE)
+    found = [(row.speaker, row.word, round(row.f0), row.formant_ceiling) for row in rows]
+    assert found == [("Bob", None, 100, 5000), ("Ann", "E", 200, 5500)]
+
+
+def test_labels_that_cannot_be_measured():
+    with pytest.raises(FormatError, match="no tier named 'phones'"):
+        measure(Annotation([tier("words", "0 a 100")], 1), SILENCE)
+    with pytest.raises(FormatError, match="another recording"):
+        measure(Annotation([tier("phones", "0 a 5000")], 5), SILENCE)
+
+
+def test_ipa_phones_take_their_stress_from_syllables():
+    labels = [tier("phones", "0 ə 100 b 200 aʊ 300"), tier("syllables", "0 ə 100 ˈbaʊ 300")]
+    assert [row.stress for row in measure(Annotation(labels, 1), SILENCE)] == [0, None, 1]
+
+
+def test_a_bang_does_not_silence_a_quiet_voice():
+    sound = 0.01 * vowel(2)
+    sound[8000:8040] = 1
+    pitch = track_pitch(load_audio(sound, sample_rate=RATE))
+    assert pitch.hertz[60:-5] == pytest.approx(125, abs=1)
