@@ -26,13 +26,14 @@ MEASURES = ("label accuracy", "frames correct", "phrases correct")
 class Experiment:
     """Models trained on `train.tsv`, and the words of another list with their reference labels."""
 
-    def __init__(self, description: str | None) -> None:
+    def __init__(self, description: str | None, *, mlps: bool = True) -> None:
         parser = argparse.ArgumentParser(description=description)
         parser.add_argument("corpus", type=Path, help="holds train.tsv, test.tsv and lexicon.txt")
         parser.add_argument("--words", default="test.tsv", help="the manifest to report on")
         options = parser.parse_args()
         lexicon = read_lexicon(options.corpus / "lexicon.txt")
-        self.model = train_paper(read_corpus(options.corpus / "train.tsv"), lexicon, mlps=True)
+        self.training = read_corpus(options.corpus / "train.tsv")
+        self.model = train_paper(self.training, lexicon, mlps=mlps)
         recordings = read_corpus(options.corpus / options.words)
         self.takes = [recording.load(rate=self.model.sample_rate) for recording in recordings]
         self.words = [str(recording.transcript()) for recording in recordings]

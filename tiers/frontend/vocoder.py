@@ -12,6 +12,7 @@ from tiers.audio import Audio
 from tiers.clock import FRAMES
 from tiers.errors import TiersWarning
 from tiers.frontend.filterbank import envelopes
+from tiers.frontend.wideband import frame_count
 
 RATE = 16_000
 # Centre and bandwidth, in hertz.
@@ -62,7 +63,7 @@ class Vocoder(NamedTuple):
     def frames(self, samples: NDArray[np.float32]) -> NDArray[np.float32]:
         """(frames, 20) decibels: each band relative to the overall energy, then that energy."""
         levels = envelopes(samples, self.bands, FRAMES.hop(RATE), smoothing=self.smoothing)
-        levels = levels[: max(round(len(samples) / FRAMES.hop(RATE)), 1)]
+        levels = levels[: frame_count(len(samples))]
         np.abs(levels, out=levels)  # the smoothing undershoots after a sudden stop
         overall = levels[:, -1]
         audible = overall[overall >= overall.max() * _amplitude(-_RANGE_DB)]

@@ -60,15 +60,19 @@ def embedded_counts(hmms: Hmms, frames: Frames, strings: list[Segments]) -> Coun
     return _embedded(hmms, frames, searches, 1.0)
 
 
+def even_states(segments: Segments) -> NDArray[np.int64]:
+    """A state for each frame, with every segment shared evenly among its element's states."""
+    lengths = np.diff(segments.edges)
+    position = np.arange(segments.edges[-1]) - np.repeat(segments.edges[:-1], lengths)
+    return segments.per_frame() * STATES + position * STATES // np.repeat(lengths, lengths)
+
+
 def initial_counts(hmms: Hmms, frames: Frames, strings: list[Segments]) -> Counts:
-    """Isolated initialisation: every segment is shared evenly among its element's states."""
+    """Isolated initialisation, from `even_states`."""
     symbols, lengths = _end_to_end(strings)
-    owner = np.repeat(np.arange(len(lengths)), lengths)
-    position = np.arange(len(frames)) - (np.cumsum(lengths) - lengths)[owner]
-    states = symbols[owner] * STATES + position * STATES // lengths[owner]
-    stayed = states[1:][(states[1:] == states[:-1]) & (position[1:] > 0)]
-    stays = np.bincount(stayed, minlength=len(hmms.stay)).astype(float)
-    return Counts(hmms.gaussians.statistics(frames, states), stays)
+    states = even_states(Segments(symbols, np.append(0, np.cumsum(lengths))))
+    stays = np.bincount(states[1:][states[1:] == states[:-1]], minlength=len(hmms.stay))
+    return Counts(hmms.gaussians.statistics(frames, states), stays.astype(float))
 
 
 def isolated_counts(hmms: Hmms, frames: Frames, strings: list[Segments]) -> Counts:

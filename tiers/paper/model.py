@@ -118,13 +118,16 @@ class PaperModel(Model):
         They are made as the training labels were, by models that no decoder uses.
         """
         take = self.hear(audio, sample_rate, channel=channel)
+        tiers = self._mapped_down(self.label(take, text), take)
+        return Annotation(tiers, take.audio.duration, _source(audio, take.audio))
+
+    def label(self, take: Take, text: str) -> Segments:
+        """The `reference`'s linear labels, as numbers and frames."""
         reader = Reader(self.systems.vocoder, self.systems.inventory, self.lexicon)
         with _naming(take.audio.name):
-            linear = annotate(
-                self.systems.annotator, reader.transcribed(take.speech, text, Prepared())
-            )
-        tiers = self._mapped_down(in_silence(linear, take.span, len(take.frames)), take)
-        return Annotation(tiers, take.audio.duration, _source(audio, take.audio))
+            utterance = reader.transcribed(take.speech, text, Prepared())
+            linear = annotate(self.systems.annotator, utterance)
+        return in_silence(linear, take.span, len(take.frames))
 
     def with_bigrams_of(self, references: Iterable[Annotation]) -> PaperModel:
         """A model whose bigrams also count these `reference`s, as the paper's counted its tests."""

@@ -1,0 +1,124 @@
+"""Decoding with no vocabulary: the paper's tiers at their best, against its linear baseline.
+
+python recipes/free_decoding.py MONOSYLLABLES
+
+The tiers get the default system's network and the joint search. Both systems learn from the same
+annotator, decode with the MONOS grammar and bigrams of the training words, and are scored against
+the same frozen references. The paper's figures, in brackets, are of another corpus.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from monos import PAPER, Experiment, print_tier
+from numpy.typing import NDArray
+
+import tiers
+from tiers.acoustic.hybrid import Hybrid
+from tiers.annotation import Annotation
+from tiers.audio import Audio, load_audio
+from tiers.corpus import Recording
+from tiers.frontend.vocoder import RATE
+from tiers.frontend.wideband import MARGIN, Wideband
+from tiers.paper.decoding import as_tier
+from tiers.paper.estimation import even_states
+from tiers.paper.inventory import LINEAR, SILENT, TIER_NAMES
+from tiers.paper.model import PaperModel
+from tiers.phonetics.grammar import EDGE, log_bigram
+from tiers.phonetics.paper_tier import Segments
+from tiers.search.joint import Product
+from tiers.search.lattice import Lattice
+from tiers.search.topology import PAUSE_PHONE
+from tiers.training import Settings
+from tiers.training.learning import Learner
+from tiers.training.pools import Pool, pooled
+
+SPEEDS = (0.94, 0.96, 0.98, 1.0, 1.02, 1.04, 1.06)  # of the copies of each training word
+PASSES = 6
+SETTINGS = Settings(context=(1, 2, 3, 5, 8, 13))
+LABEL_WEIGHT = 0.5  # the linear labels' share of a frame's score; the tiers split the rest
+BIGRAM_WEIGHT = 1.0
+
+
+class NetworkSystem:
+    """One network scores the labels and all four tiers, which keep step as the references do."""
+
+    def __init__(self, paper: PaperModel) -> None:
+        self._paper, self._inventory = paper, paper.systems.inventory
+        self._wideband = Wideband.design()
+        # The paper model's topology, with each label a phone of its own so that MONOS applies.
+        units = paper.engine.topology
+        self._topology = units._replace(
+            first_unit=np.arange(len(units.within) + 1, dtype=np.int32),
+            within=np.full_like(units.within, -np.inf),
+            across=np.zeros_like(units.across),
+        )
+        self._search = Product(self._lattice(), self._topology, lags=False)
+
+    def fit(self, recordings: Sequence[Recording]) -> None:
+        examples = []
+        for recording in recordings:
+            samples, word = recording.load(rate=RATE).samples, str(recording.transcript())
+            for speed in SPEEDS:
+                copy = load_audio(samples, sample_rate=round(RATE * speed), rate=RATE)
+                examples.append(self._example(copy, word))
+        pool = pooled(*zip(*examples, strict=True))
+        learner = Learner(self._topology, SETTINGS, seed=0)
+        for rate in np.minimum(1, np.linspace(1.6, 0.1, PASSES)) * SETTINGS.rate:
+            learner.learn(pool, float(rate))
+        self._network, self._log_priors = learner.network(), learner.log_priors()
+
+    def decode(self, take: Audio, label_weight: float) -> Annotation:
+        weights = np.array([label_weight, *[(1 - label_weight) / 4] * 4], np.float32)
+        hybrid = Hybrid(self._network, self._topology.stream_edges, self._log_priors, weights)
+        nodes, edges = self._search.routes(hybrid.scores(self._features(take)))[0].visits()
+        labels = self._paper.systems.grammar.symbols[nodes]
+        found = []
+        for name, tier in self._inventory.mapped_down(Segments(labels, edges)).items():
+            elements = [self._inventory.names[name][symbol] for symbol in tier.symbols]
+            found.append(as_tier(name, elements, tier.edges, take.duration))
+        return Annotation(found, take.duration)
+
+    def _features(self, take: Audio) -> NDArray[np.float32]:
+        """Both front ends side by side, with the vocoder's decibels brought near unit size."""
+        vocoder = self._paper.systems.vocoder.frames(take.samples) / 10 + 2
+        wideband = self._wideband.frames(take.samples)
+        return np.hstack(
+            (wideband, np.pad(vocoder, ((MARGIN, MARGIN), (0, 0)), constant_values=-4))
+        )
+
+    def _example(self, take: Audio, word: str) -> Pool:
+        """Features, and the column that the annotator's labels give each frame in each stream."""
+        linear = self._paper.label(self._paper.hear(take), word)
+        streams = [
+            segments.per_frame() for segments in self._inventory.mapped_down(linear).values()
+        ]
+        streams[0] = even_states(linear)
+        return self._features(take), np.stack(streams, axis=1) + self._topology.stream_edges[:-1]
+
+    def _lattice(self) -> Lattice:
+        """The baseline's grammar and bigram. A lattice's outer pauses may take no time."""
+        grammar, counts = (
+            self._paper.systems.grammar,
+            self._paper.systems.pair_counts[LINEAR].copy(),
+        )
+        counts[SILENT] += counts[EDGE]
+        counts[:, SILENT] += counts[:, EDGE]
+        counts[SILENT, SILENT] = counts[EDGE] = counts[:, EDGE] = 0
+        inner = (grammar.arcs != EDGE).all(1)
+        weights = BIGRAM_WEIGHT * log_bigram(counts)[*grammar.pairs[inner].T]
+        units = np.where(grammar.symbols == SILENT, PAUSE_PHONE, grammar.symbols + 1)
+        first, last = np.flatnonzero(grammar.symbols == SILENT)
+        return Lattice.of(units, *grammar.arcs[inner].T, weights, [first], [last])
+
+
+if __name__ == "__main__":
+    experiment = Experiment(__doc__, mlps=False)
+    system = NetworkSystem(experiment.model)
+    system.fit(experiment.training)
+    rows = {"Baseline": experiment.score(experiment.model, "baseline")}
+    for name, weight in (("Network, joint search", LABEL_WEIGHT), ("its labels alone", 1.0)):
+        decoded = [system.decode(take, weight) for take in experiment.takes]
+        rows[name] = tiers.score(experiment.references, decoded, tiers=TIER_NAMES)
+    for tier, figures in PAPER.items():
+        print_tier(tier.capitalize(), tier, rows, figures[:1])
