@@ -87,7 +87,7 @@ def enumerate_parses(stream, text, chain, start, stop):
         chance *= piece(state.CODA, vowels[-1] + 1, b, positions[b]["coda_prior"])
         for n, (v, after) in enumerate(zip(vowels, [*vowels[1:], None], strict=True)):
             chance *= piece(state.VOWEL, v, v + 1, text.vowel_prior)
-            seen = totals["syllables"][min(n, 1)] + 1
+            seen = totals["syllables"][min(n, 1)]
             chance *= seen[int(bool(after))] / seen.sum() if c == WORD else 1
             if after:
                 chance *= piece(state.MEDIAL, v + 1, after, positions[v + 1]["onset_prior"])

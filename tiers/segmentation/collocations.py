@@ -42,7 +42,7 @@ class CollocationSegmenter:
     def segment(self, corpus: Utterances) -> Utterances:
         """The corpus with the words that were found."""
         phones, vowels, places = _distinct_utterances([corpus, *self._training])
-        votes = self._votes(phones, vowels)
+        votes = _pooled(self._votes(phones, vowels), vowels | (phones < 0))
         return corpus.with_starts(_word_starts(phones, votes)[places])
 
     def boundary_probabilities(self, corpus: Utterances) -> NDArray[np.float64]:
@@ -95,6 +95,15 @@ def _distinct_utterances(corpora: list[Utterances]) -> tuple[NDArray, NDArray, N
     shifts = np.repeat(np.array(places, dtype=np.int64), np.diff(corpora[0].offsets))
     vowel_table = np.array([*is_vowel.values(), False])
     return np.array(stream), vowel_table[stream], shifts + np.arange(len(shifts))
+
+
+def _pooled(votes: NDArray[np.float64], stops: NDArray[np.bool_]) -> NDArray[np.float64]:
+    """Give all the votes between two vowels to the likeliest place, so that they are not split."""
+    runs = np.cumsum(np.roll(stops, 1))
+    best = np.lexsort((-votes, runs))[np.flatnonzero(np.diff(runs, prepend=0))]
+    pooled = np.zeros_like(votes)
+    pooled[best] = np.bincount(runs, weights=votes)[runs[best]]
+    return pooled
 
 
 def _word_starts(phones: NDArray[np.int64], votes: NDArray[np.float64]) -> NDArray[np.bool_]:

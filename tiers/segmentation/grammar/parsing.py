@@ -69,8 +69,7 @@ def empty_chart(text: Text) -> Chart:
 def _another_syllable(totals: NDArray) -> tuple[float, float]:
     """The chances that a new Word goes on after its first syllable, and after a later one."""
     seen = totals[0].syllables
-    second = (seen[0, 1] + 1) / (seen[0, 0] + seen[0, 1] + 2)
-    return second, (seen[1, 1] + 1) / (seen[1, 0] + seen[1, 1] + 2)
+    return seen[0, 1] / (seen[0, 0] + seen[0, 1]), seen[1, 1] / (seen[1, 0] + seen[1, 1])
 
 
 @kernel

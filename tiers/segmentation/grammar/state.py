@@ -27,6 +27,9 @@ FUNCTION = 4  # c + FUNCTION
 
 ONSET, VOWEL, MEDIAL, CODA = range(4)
 NONE = -1
+# Imagined words that end after a syllable, and that go on. Without them, a corpus of a few lines
+# drifts to one word a line.
+SYLLABLE_PRIOR = (30, 10)
 
 CATEGORY = np.dtype(
     [
@@ -81,6 +84,8 @@ def empty_state(text: Text) -> State:
     capacity = 4 * int(text.positions["is_vowel"].sum()) + 1
     tables, links = np.zeros(capacity, TABLE), np.zeros(capacity, LINK)
     tables["next"] = links["next"] = np.arange(1, capacity + 1)
+    totals = np.zeros(1, TOTALS)
+    totals["syllables"] = SYLLABLE_PRIOR
     return State(
         categories,
         tables,
@@ -88,7 +93,7 @@ def empty_state(text: Text) -> State:
         np.zeros(text.n_strings, COUNTS),
         np.full((text.n_strings, N_CATEGORIES), NONE, dtype=np.int32),
         np.zeros((text.n_strings, 4), dtype=np.float32),
-        np.zeros(1, TOTALS),
+        totals,
         np.full(len(text.utterances), NONE, dtype=np.int32),
     )
 
