@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from tiers.acoustic.hybrid import Hybrid
 from tiers.frontend.wideband import MARGIN
-from tiers.search.joint import Product, Route, columns_of, run_edges, timed_route
+from tiers.search.joint import MAX_SHIFT, Product, Route, columns_of, run_edges, timed_route
 from tiers.search.lattice import BETWEEN_WORDS, phone_loop
 from tiers.search.topology import GAP_PHONE, HUB, PAUSE_PHONE, Inventory, Topology
 
@@ -81,9 +81,11 @@ class Engine:
         phones: NDArray[np.int32],
         edges: NDArray[np.int64],
         origin: NDArray[np.int32],
+        *,
+        shift: int = MAX_SHIFT,
     ) -> Reading:
         """Let the tiers find their own timing around a phone string that a first search chose."""
-        route = timed_route(phones, edges, self.topology, scores, lags=self.lags)
+        route = timed_route(phones, edges, self.topology, scores, lags=self.lags, shift=shift)
         visited, edges = route.visits()
         phones = phones[visited]
         evidence = self.evidence(scores, route)

@@ -110,7 +110,7 @@ class Model:
         sound = load_audio(audio, sample_rate=sample_rate, rate=RATE, channel=channel)
         frames = self.engine.frontend.frames(sound.samples)
         reading = self.engine.decode(frames)
-        times = self.timing.times(self.engine, reading, sound, frames)
+        times = self.timing.times(self.engine, reading, sound)
         tiers = model_tiers(self.engine, reading, times)
         if phones or not tiers:
             spoken = reading.phones >= FIRST_SPEECH_PHONE

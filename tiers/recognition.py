@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterable
 from itertools import islice, product
 from typing import NamedTuple
@@ -16,9 +15,8 @@ from tiers.errors import LexiconError
 from tiers.phonetics.lexicon import Lexicon
 from tiers.phonetics.spelling import Spelling
 from tiers.phonetics.transcript import tokenize
-from tiers.search.joint import Product, Route
-from tiers.search.lattice import Choices, chains, word_tree
-from tiers.search.topology import PAUSE_PHONE
+from tiers.search.joint import Product
+from tiers.search.lattice import Choices, word_tree
 
 _BEAM = 45.0
 _MOST_VARIANTS = 24  # of a phrase, whose words' variants multiply

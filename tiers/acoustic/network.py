@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -12,16 +14,22 @@ from tiers.frontend.wideband import MARGIN
 from tiers.jit import kernel
 
 _BLOCK = 512  # frames whose activations stay in cache
-_AFTER = [(1, 2), (2, 3), (3, 5), (5, 8), (8, 12), (12, 18)]
-# The ranges of frames, relative to the current one, whose means make the input: sharp nearby,
-# where boundaries are decided, and coarse far off.
-CONTEXT = np.array([*((1 - b, 1 - a) for a, b in _AFTER[::-1]), (0, 1), *_AFTER], np.int64)
+
+
+def context_window(edges: Sequence[int]) -> NDArray[np.int64]:
+    """The ranges of frames, relative to the current one, whose means make the input.
+
+    `edges` start at 1 and cut up the frames ahead; those behind mirror them.
+    """
+    ahead = list(pairwise(edges))
+    return np.array([*((1 - b, 1 - a) for a, b in ahead[::-1]), (0, 1), *ahead], np.int64)
 
 
 @dataclass(frozen=True, eq=False)
 class Network:
     """Rectified hidden layers, and one linear output for each score column of every stream."""
 
+    context: NDArray[np.int64]
     weights: list[NDArray[np.float32]]
     biases: list[NDArray[np.float32]]
 
@@ -29,30 +37,45 @@ class Network:
         """Fill (frames, columns) with log p(frame, column), but for a constant in each stream."""
         for start in range(0, len(out), _BLOCK):
             block = out[start : start + _BLOCK]
-            layer = splice(frames, np.arange(len(block)) + start + MARGIN)
-            for weights, biases in zip(self.weights[:-1], self.biases, strict=False):
-                layer = _rectify(layer @ weights, biases)
-            np.add(layer @ self.weights[-1], self.biases[-1], out=block)
+            rows = np.arange(len(block)) + start + MARGIN
+            self.outputs(splice(frames, rows, self.context), block)
+
+    def outputs(
+        self, inputs: NDArray[np.float32], out: NDArray[np.float32] | None = None
+    ) -> NDArray[np.float32]:
+        layer = inputs
+        for weights, biases in zip(self.weights[:-1], self.biases, strict=False):
+            layer = _rectify(layer @ weights, biases)
+        return np.add(layer @ self.weights[-1], self.biases[-1], out=out)
 
     def arrays(self) -> dict[str, NDArray[Any]]:
         """Half precision halves the file, and changes no result that we measure."""
         weights = {f"weights{i}": w.astype(np.float16) for i, w in enumerate(self.weights)}
-        return weights | {f"biases{i}": b for i, b in enumerate(self.biases)}
+        return (
+            {"context": self.context}
+            | weights
+            | {f"biases{i}": b for i, b in enumerate(self.biases)}
+        )
 
     @classmethod
     def from_arrays(cls, arrays: dict[str, NDArray[Any]]) -> Network:
         layers = range(sum(name.startswith("weights") for name in arrays))
         return cls(
+            arrays["context"],
             [arrays[f"weights{i}"].astype(np.float32) for i in layers],
             [arrays[f"biases{i}"].astype(np.float32) for i in layers],
         )
 
 
-def splice(frames: NDArray[np.float32], rows: NDArray[np.int64]) -> NDArray[np.float32]:
+def splice(
+    frames: NDArray[np.float32], rows: NDArray[np.int64], context: NDArray[np.int64]
+) -> NDArray[np.float32]:
     """The network's input for each of the given rows of `frames`."""
     if len(rows) and not MARGIN <= rows.min() <= rows.max() < len(frames) - MARGIN:
         raise ValueError(f"rows must lie between {MARGIN} and {len(frames) - MARGIN}")
-    return _splice(frames, rows, CONTEXT).reshape(len(rows), -1)
+    if np.abs(context).max() > MARGIN:
+        raise ValueError(f"the context reaches {np.abs(context).max()} frames; at most {MARGIN}")
+    return _splice(frames, rows, context).reshape(len(rows), -1)
 
 
 @kernel

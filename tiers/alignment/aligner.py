@@ -16,7 +16,7 @@ from tiers.alignment.timing import Timing
 from tiers.annotation import Tier
 from tiers.audio import Audio
 from tiers.engine import Engine, Reading
-from tiers.errors import AudioError, FormatError, MismatchError, SearchError
+from tiers.errors import AudioError, FormatError, SearchError
 from tiers.frontend.wideband import MARGIN
 from tiers.phonetics.lexicon import Lexicon
 from tiers.phonetics.spelling import Spelling
@@ -58,13 +58,8 @@ class Aligner:
                 f"for {n_phones} phones"
             )
         reading = follow(self.engine, frames, words)
-        judgement = judging.judge(reading, tokens)
-        if n_phones and judging.belongs_elsewhere(judgement):
-            raise MismatchError(
-                "the transcript does not match the recording; check that it is this one's, and "
-                "that the model and lexicon suit the language"
-            )
-        frame_times = self.timing.times(self.engine, reading, audio, frames)
+        judgement = judging.judge(reading, words)
+        frame_times = self.timing.times(self.engine, reading, audio)
         times = frame_times[reading.edges]
         concerns = judging.concerns(reading, tokens, judgement, times)
         tiers = [

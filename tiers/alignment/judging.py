@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -12,9 +13,10 @@ from tiers.alignment.describing import means
 from tiers.alignment.result import Concern
 from tiers.annotation import Interval, Tier
 from tiers.engine import Reading
+from tiers.errors import MismatchError
 from tiers.phonetics.transcript import Token
 from tiers.search.joint import run_edges
-from tiers.search.lattice import BETWEEN_WORDS
+from tiers.search.lattice import BETWEEN_WORDS, Choices
 from tiers.search.topology import GAP_PHONE
 
 DOUBTFUL, MISMATCHED = 0.5, 0.1  # a word's confidence below which it is listed, and marked
@@ -26,22 +28,22 @@ POOR_MATCH = "does not sound like this"
 class Judgement(NamedTuple):
     phones: NDArray[np.float64]  # confidence, for each phone of the reading
     words: NDArray[np.float64]  # for each token: 0 if it was not found, NaN for a noise
-    support: float  # how well the whole transcript fits
 
 
-def judge(reading: Reading, tokens: Sequence[Token]) -> Judgement:
+def judge(reading: Reading, transcript: Sequence[Choices]) -> Judgement:
     edges = reading.edges
     phones = means(reading.posteriors[:, 0], edges)
     spoken = reading.origin[:, 1] >= 0
     owner = reading.origin[spoken, 0]
-    counts = np.bincount(owner, minlength=len(tokens))
-    words = np.bincount(owner, phones[spoken], len(tokens)) / np.maximum(counts, 1)
-    words[[token.noise for token in tokens]] = np.nan
-    return Judgement(phones, words, float(np.nanmean(words)) if len(owner) else 0.0)
-
-
-def belongs_elsewhere(judgement: Judgement) -> bool:
-    return judgement.support < 0.15
+    counts = np.bincount(owner, minlength=len(transcript))
+    words = np.bincount(owner, phones[spoken], len(transcript)) / np.maximum(counts, 1)
+    words[[not word for word in transcript]] = np.nan
+    if any(transcript) and np.nanmean(words) < 0.15:
+        raise MismatchError(
+            "the transcript does not match the recording; check that it is this one's, and "
+            "that the model and lexicon suit the language"
+        )
+    return Judgement(phones, words)
 
 
 def concerns(
@@ -53,7 +55,7 @@ def concerns(
     runs = run_edges(np.where(in_word, word, -1)).tolist()
     found = []
     heard = 0  # the words before this one are accounted for
-    for first, stop in zip(runs, runs[1:], strict=False):
+    for first, stop in pairwise(runs):
         if in_word[first]:
             number = int(word[first])
             heard, confidence = number + 1, float(judgement.words[number])

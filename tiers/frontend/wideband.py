@@ -24,7 +24,7 @@ _BLOCK = 256  # frames whose spectra stay in cache
 _NEPERS = np.log(10) / 10  # natural-log power in a decibel
 _FLOOR_DB = 72.0  # below the loudest speech, in each band
 _SPEECH_RANGE_DB = 32.0
-_SPAN = 250  # speech frames on each side that set the local level and colour
+_SPAN = 500
 # The mean spectrum of less speech than this says more about its vowels than its microphone.
 _COLOUR_FRAMES = 150.0
 _LOW, _HIGH = 4, 22  # the bands from about 300 to 3400 Hz, which every channel passes
@@ -46,10 +46,13 @@ class Wideband:
         emphasis = np.abs(np.fft.rfft([1, -0.9], _FFT)) ** 2
         return cls(np.ascontiguousarray((bands * emphasis).T, "f4"), np.zeros(_BANDS, "f4"))
 
-    def frames(self, samples: NDArray[np.float32]) -> NDArray[np.float32]:
-        """(MARGIN + frames + MARGIN, bands + 1) features of 16 kHz samples."""
+    def frames(self, samples: NDArray[np.float32], *, span: int = _SPAN) -> NDArray[np.float32]:
+        """(MARGIN + frames + MARGIN, bands + 1) features of 16 kHz samples.
+
+        Level and colour are those of the nearest `span` frames of speech.
+        """
         logs, speech = self._log_bands(samples)
-        features = _normalise(logs, speech, self.typical)
+        features = _normalise(logs, speech, self.typical, span)
         features[MARGIN:-MARGIN, -1] += _UNIT * periodicity(samples, len(speech))
         return features
 
@@ -124,7 +127,7 @@ def _squared(pairs: NDArray[np.float32]) -> NDArray[np.float32]:
 
 @kernel
 def _normalise(
-    logs: NDArray[np.float32], speech: NDArray[np.bool_], typical: NDArray[np.float32]
+    logs: NDArray[np.float32], speech: NDArray[np.bool_], typical: NDArray[np.float32], span: int
 ) -> NDArray[np.float32]:
     """Subtract the mean of the nearest speech frames, however long the silence between them."""
     bands = logs.shape[1]
@@ -134,7 +137,7 @@ def _normalise(
         if speech[t]:
             spoken[n_spoken] = t + MARGIN
             n_spoken += 1
-    width = min(2 * _SPAN, n_spoken)
+    width = min(span, n_spoken)
     trust = width**2 / (width**2 + _COLOUR_FRAMES**2)
     total = np.zeros(bands)
     for i in range(width):

@@ -64,8 +64,8 @@ class Product:
         junctions, weights, first_hub = _junctions(
             *lattice[:4], topology.first_unit, topology.within, topology.across
         )
-        # (states, 2): the nodes on either side; (states, 3): as in Route.steps
-        self.sides, self.steps, *arrays = _expand(
+        # For each state: the nodes on either side, its step, and the final node that it stands for.
+        self.sides, self.steps, self._endings, *arrays = _expand(
             lattice.phones, lattice.initial, lattice.final, junctions, weights, first_hub,
             topology.first_unit, *topology[1:3], *topology[5:], lags,
         )  # fmt: skip
@@ -99,7 +99,7 @@ class Product:
         for states, score in paths:
             steps = self.steps[states]
             nodes = self.sides[states, steps[:, 2] & 1]
-            routes.append(Route(nodes, steps, score, int(self.sides[states[-1], 1])))
+            routes.append(Route(nodes, steps, score, int(self._endings[states[-1]])))
         return routes
 
 
@@ -204,6 +204,7 @@ def _expand(
 
     sides = np.empty((most_states, 2), np.int32)
     steps = np.empty((most_states, 3), np.int16)
+    endings = np.empty(most_states, np.int32)
     columns = np.empty((most_states, n_streams), np.int32)
     initial = np.full(most_states, -np.inf, np.float32)
     final = np.full(most_states, -np.inf, np.float32)
@@ -212,7 +213,7 @@ def _expand(
     n = m = 0  # states and arcs so far
     for node in range(len(phones)):
         for a in range(first_unit[phones[node]], first_unit[phones[node] + 1]):
-            sides[n, 0] = sides[n, 1] = node
+            sides[n, 0] = sides[n, 1] = endings[n] = node
             steps[n, 0], steps[n, 1], steps[n, 2] = a, HUB, 0
             for k in range(n_streams):
                 columns[n, k] = table[a, HUB, 0, k]
@@ -256,26 +257,18 @@ def _expand(
             state_of[mask] = state
             for earlier in range(mask):
                 if earlier & ~mask == 0:
-                    weight = -cost
+                    column = columns[state_of[earlier], 0]
+                    weight = (leave[column] if mask & ~earlier & 1 else stay[column]) - cost
                     if earlier == 0:
-                        weight += junction_weights[j] + leave[columns[state_of[0], 0]]
+                        weight += junction_weights[j]
                     sources[m], targets[m], weights[m] = state_of[earlier], state, weight
                     m += 1
         # A recording may start or stop right at the edge of its speech.
         first, last = state_of[free[j]], state_of[0]
         initial[first] = max(initial[first], node_initial[here] + junction_weights[j])
-        if node_final[there] > -np.inf and here != there:
-            if last == hub_a:  # the route must tell which final node it stands for
-                last = n
-                n += 1
-                sides[last, 0], sides[last, 1] = here, there
-                steps[last, 0], steps[last, 1], steps[last, 2] = a, b, 0
-                for k in range(n_streams):
-                    columns[last, k] = columns[hub_a, k]
-                sources[m], targets[m], weights[m] = hub_a, last, stay[columns[hub_a, 0]]
-                m += 1
-            final[last] = node_final[there] + junction_weights[j]
+        if node_final[there] + junction_weights[j] > final[last]:
+            final[last], endings[last] = node_final[there] + junction_weights[j], there
     return (
-        sides[:n], steps[:n], columns[:n], sources[:m], targets[:m], weights[:m],
+        sides[:n], steps[:n], endings[:n], columns[:n], sources[:m], targets[:m], weights[:m],
         initial[:n], final[:n],
     )  # fmt: skip

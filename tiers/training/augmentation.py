@@ -6,25 +6,46 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 from scipy import fft
 
-from tiers.frontend.wideband import HOP, RATE, frame_count
+from tiers.frontend.wideband import HOP, MARGIN, RATE, Wideband, frame_count
+from tiers.training.settings import Settings
 
-_SPEED = 0.12  # shifts formants and pitch too, like another vocal tract
-_CLEAN = 0.15
 _LONGEST_PADDING = 0.3  # seconds
 
 
 def augment(
-    samples: NDArray[np.float32], spoken: NDArray[np.bool_], random: Generator
+    frontend: Wideband,
+    samples: NDArray[np.float32],
+    spoken: NDArray[np.bool_],
+    settings: Settings,
+    random: Generator,
 ) -> tuple[NDArray[np.float32], NDArray[np.int64]]:
-    """A distorted copy, and for each of its frames the frame that it came from.
+    """The features of a distorted copy, and for each frame the original one that it came from.
 
     `spoken` marks the frames that are not pauses. Added silence comes from frame -1.
     """
+    distorted, origin = _distort(samples, spoken, settings, random)
+    if random.random() < 0.55:
+        return frontend.frames(distorted), origin
+    # As if said in isolation: too little speech to tell the channel's colour from, and slowly.
+    frames = frontend.frames(distorted, span=int(random.integers(30, 120)))
+    places = np.arange(0, len(origin) - 1, 1 / random.uniform(0.9, settings.longest_stretch))
+    if not len(places):
+        return frames, origin
+    before, share = MARGIN + places.astype(int), (places % 1).astype(np.float32)[:, None]
+    stretched = (1 - share) * frames[before] + share * frames[before + 1]
+    margins = frames[:MARGIN], frames[-MARGIN:]
+    return np.vstack((margins[0], stretched, margins[1])), origin[np.rint(places).astype(int)]
+
+
+def _distort(
+    samples: NDArray[np.float32], spoken: NDArray[np.bool_], settings: Settings, random: Generator
+) -> tuple[NDArray[np.float32], NDArray[np.int64]]:
     first, stop = 0, len(spoken)
     trimmed = random.random() < 0.25 and bool(spoken.any())
     if trimmed:
         first, stop = np.flatnonzero(spoken)[[0, -1]] + (0, 1)
-    speed = 1 + random.triangular(-_SPEED, 0, _SPEED)
+    # A change of speed shifts formants and pitch too, like another vocal tract.
+    speed = 1 + settings.speed_range * random.triangular(-1, 0, 1)
     voice = soxr.resample(samples[first * HOP : stop * HOP], RATE * speed, RATE, "LQ")
     longest = _LONGEST_PADDING if not trimmed and random.random() < 0.4 else 1 / 100
     before, after = (random.uniform(0, longest, 2) * RATE).astype(int)
@@ -32,7 +53,7 @@ def augment(
     centres = (np.arange(frame_count(len(padded))) + 0.5) * HOP
     origin = np.floor((centres - before) * speed / HOP).astype(np.int64) + first
     origin[(origin < 0) | (origin >= len(spoken))] = -1
-    if random.random() < _CLEAN:
+    if random.random() < settings.clean_share:
         return padded, origin
     power = np.square(voice, dtype=np.float64).sum() / max(1, spoken.sum() * HOP)
     return _record(padded, float(np.sqrt(power)), random), origin

@@ -12,7 +12,9 @@ from numpy.typing import NDArray
 
 from tiers import parallel
 from tiers.acoustic.gaussian import Gaussians
+from tiers.acoustic.hybrid import Hybrid
 from tiers.acoustic.mixtures import Mixtures, evidence
+from tiers.corpus import Recording
 from tiers.engine import Engine
 from tiers.errors import SearchError, TiersError
 from tiers.frontend.wideband import MARGIN, RATE, Wideband
@@ -20,18 +22,19 @@ from tiers.phonetics.phone_sets import PhoneSet
 from tiers.search.joint import columns_of, run_edges
 from tiers.search.topology import GAP_PHONE, HUB, PAUSE_PHONE, Inventory, Topology
 from tiers.training.counting import Counts
-from tiers.training.expectations import Guided, broad_classes
+from tiers.training.expectations import guided
+from tiers.training.labelling import each_take, label_edges, read_utterance, steps_of
 from tiers.training.pools import Pool, pooled
-from tiers.training.takes import OnFailure, Steps, Take, Utterance, align, label_edges
+from tiers.training.takes import OnFailure, Steps, Take, Utterance
 
-_SAMPLE_FRAMES = 250_000
+_SAMPLE_FRAMES = 200_000
 LONGEST_SECONDS = 60  # A flat start finds its way only in short utterances.
 _SHARD_FRAMES = 8000
 _LONG_PAUSE = 20  # frames
 _FRAMES_A_COMPONENT = 60
 _MOST_MIXTURES = 8
 # Gaussians of overlapping frames are overconfident; two source features are much less so.
-_PHONE_WEIGHT, _TIER_WEIGHT, _SOURCE_WEIGHT = 0.3, 0.08, 0.8
+_PHONE_WEIGHT, _TIER_WEIGHT, _SOURCE_WEIGHT = 0.3, 0.08, 0.4
 _FIRST_TRUST, _LAST_TRUST = 3.0, 0.7  # the weight of phonetic expectations
 
 
@@ -59,14 +62,10 @@ def _first_examples(
     frontend: Wideband, takes: Sequence[Take], n_frames: int, jobs: int | None, fail: OnFailure
 ) -> list[Example]:
     examples: list[Example] = []
-    failures = []
+    failures: list[tuple[Recording, TiersError]] = []
     for first in range(0, len(takes), 64):
-        batch = takes[first : first + 64]
-        results = list(parallel.run(partial(_examples, frontend), batch, jobs=jobs))
-        for take, found in zip(batch, results, strict=True):
-            if isinstance(found, TiersError):
-                failures.append((take.recording, found))
-                continue
+        work, batch = partial(_examples, frontend), takes[first : first + 64]
+        for found in list(each_take(work, batch, jobs, lambda *failure: failures.append(failure))):
             for example in found:
                 examples.append(example)
                 n_frames -= len(example.speech)
@@ -82,15 +81,12 @@ def _first_examples(
     return examples
 
 
-def _examples(frontend: Wideband, take: Take) -> list[Example] | TiersError:
-    try:
-        return [
-            Example(utterance, frontend.frames(samples), padding, *frontend.survey(samples))
-            for utterance, samples, padding in take.sounds()
-            if utterance.phones is not None or len(samples) <= LONGEST_SECONDS * RATE
-        ]
-    except TiersError as error:
-        return error
+def _examples(frontend: Wideband, take: Take) -> list[Example]:
+    return [
+        Example(utterance, frontend.frames(samples), padding, *frontend.survey(samples))
+        for utterance, samples, padding in take.sounds()
+        if utterance.phones is not None or len(samples) <= LONGEST_SECONDS * RATE
+    ]
 
 
 def bootstrap(
@@ -106,13 +102,13 @@ def bootstrap(
     weights = [_PHONE_WEIGHT, *(_SOURCE_WEIGHT if s else _TIER_WEIGHT for s in from_source)]
     bigram = np.zeros((len(inventory.phones),) * 2, np.float32)
 
-    classes = broad_classes(topology, inventory, native)
     trust = _FIRST_TRUST
 
     def engine_of(mixtures: Mixtures, topology: Topology) -> Engine:
         used = np.array(weights[: len(mixtures.streams)], np.float32)
-        hybrid = Guided(mixtures, topology.stream_edges, mixtures.log_priors, used, classes, trust)
-        return Engine(frontend, hybrid, topology, inventory, bigram, lags=len(used) > 1)
+        hybrid = Hybrid(mixtures, topology.stream_edges, mixtures.log_priors, used)
+        engine = Engine(frontend, hybrid, topology, inventory, bigram, lags=len(used) > 1)
+        return guided(engine, native, trust)
 
     def iterate(mixtures: Mixtures, topology: Topology) -> tuple[Mixtures, Topology]:
         nonlocal examples
@@ -209,7 +205,8 @@ def _align_shard(engine: Engine, shard: list[Example]) -> list[Steps | None]:
     results: list[Steps | None] = []
     for example in shard:
         try:
-            results.append(align(engine, example.utterance, example.frames, example.padding))
+            reading = read_utterance(engine, example.utterance, example.frames, example.padding)
+            results.append(steps_of(reading))
         except SearchError:  # reported when the whole corpus is aligned
             results.append(None)
     return results

@@ -49,16 +49,23 @@ class Counts:
         frames = self.frames[:-1]
         return np.log((frames + 3) * self._topology.n_streams / frames.sum() + 1e-4).astype("f4")
 
-    def fitted(self, *, departures: bool = True) -> Topology:
-        """The topology with its durations, lag costs and, if asked, departures re-estimated."""
+    def fitted(self, *, departures: bool = True, scale: float = 1.0) -> Topology:
+        """The topology with its durations, lag costs and, if asked, departures re-estimated.
+
+        `scale` is the weight of a tier's evidence, which the tier's own costs must share.
+        """
         leaving = np.clip((self.visits + 1) / (self.frames + 2), 0.05, 0.9)
         stay, leave = np.log1p(-leaving).astype("f4"), np.log(leaving).astype("f4")
         stay[-1] = leave[-1] = 0  # a gap's cost is the lattice's business
         # Lags are geometric: a mean of m frames makes each frame cost log(1 + 1/m).
         mean_lag = (self.lagged + 2.0) / (self.changes[..., None] + 5.0)
-        lag_cost = np.maximum(np.log1p(1 / mean_lag), _LEAST_LAG_COST).astype("f4")
+        lag_cost = (scale * np.maximum(np.log1p(1 / mean_lag), _LEAST_LAG_COST)).astype("f4")
         topology = self._topology._replace(stay=stay, leave=leave, lag_cost=lag_cost)
-        return topology._replace(**self._departures()) if departures else topology
+        if not departures:
+            return topology
+        # Departures also leave parts out, which all streams see.
+        share = np.float32(np.sqrt(scale))
+        return topology._replace(**{name: share * w for name, w in self._departures().items()})
 
     def _departures(self) -> dict[str, NDArray[np.float32]]:
         """Each way through a phone is weighted against the commonest way in that context."""

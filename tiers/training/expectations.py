@@ -7,17 +7,18 @@ of a phone to the stretch that people would give it.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tiers.acoustic.gaussian import Gaussians
 from tiers.acoustic.hybrid import Hybrid
+from tiers.engine import Engine
 from tiers.frontend.wideband import MARGIN, decibels
 from tiers.phonetics.phone_sets import PhoneSet
 from tiers.phonetics.phones import Phone
-from tiers.search.topology import FIRST_SPEECH_PHONE, HUB, Inventory, Topology
+from tiers.search.topology import FIRST_SPEECH_PHONE
 
 # The level below 350 Hz, from 500 to 3400 Hz and above 4000 Hz, in dB from the mean of speech,
 # and the periodicity in percent: their means, then their deviations.
@@ -43,6 +44,7 @@ class Guided(Hybrid):
     """A model's scores, plus how well each frame fits the broad class of each phone part."""
 
     classes: NDArray[np.int64]  # for each column of the phones; -1 where nothing is known
+    voicing: NDArray[np.float32]  # for each column: 1 if voiced, -1 if voiceless, else 0
     trust: float
 
     def scores(self, frames: NDArray[np.float32]) -> NDArray[np.float32]:
@@ -53,28 +55,45 @@ class Guided(Hybrid):
         fits = np.maximum(fits - fits.max(1, keepdims=True), _WORST)
         fits = np.hstack((fits, np.full((len(fits), 1), -1, np.float32)))
         scores[:, : len(self.classes)] += self.trust * fits[:, self.classes]
+        voiced = np.clip(12 * (periodicity - 0.62) + 0.12 * (cues[0] + 8), -4, 4)
+        told = np.flatnonzero(self.voicing)
+        scores[:, told] -= np.logaddexp(0, -voiced[:, None] * self.voicing[told])
         return scores
+
+
+def guided(engine: Engine, native: PhoneSet, trust: float) -> Engine:
+    """The engine with expectations added: of the phones by `trust`, of voicing in full."""
+    topology, inventory, hybrid = engine.topology, engine.inventory, engine.acoustics
+    signs = [{"voiced": 1, "voiceless": -1}.get(name, 0) for name in [*inventory.elements, ""]]
+    voicing = np.array(signs, np.float32)[topology.element]
+    voicing[hybrid.edges[len(hybrid.stream_weights)] :] = 0  # streams not yet in training
+    names = list(_CLASSES)
+    of_part = [names.index(c) if c in names else -1 for c in broad_classes(engine, native)]
+    classes = np.array(of_part)[topology.element[: topology.stream_edges[1]]]
+    parts = hybrid.classifier, hybrid.edges, hybrid.log_priors, hybrid.stream_weights
+    return replace(engine, acoustics=Guided(*parts, classes, voicing, trust))
 
 
 _MEANS, _DEVIATIONS = np.array(list(_CLASSES.values()), float).transpose(1, 0, 2)[:, :, None]
 _GAUSSIANS = Gaussians(_MEANS, _DEVIATIONS**2, np.ones((len(_CLASSES), 1)))
 
 
-def broad_classes(topology: Topology, inventory: Inventory, native: PhoneSet) -> NDArray[np.int64]:
-    """The class of each column of the phones, from the phone's features or its tiers' names."""
-    of_element = np.full(len(inventory.elements), -1)
-    names = list(_CLASSES)
-    for unit, number in reversed(list(enumerate(topology.unit_phone))):
-        said = {inventory.elements[e] for e in topology.unit_elements[unit, 1:] if number > 1}
-        voicing = "voiced " if "voiced" in said else ""
-        name = next((voicing + n if voicing + n in names else n for n in names if n in said), None)
-        if number < FIRST_SPEECH_PHONE:
-            name = "pause" if number == 0 else None
-        elif phone := native.phone(inventory.phones[number]):
+def broad_classes(engine: Engine, native: PhoneSet) -> list[str | None]:
+    """The class of each phone part, from the phone's features or else its tiers' elements."""
+    topology, inventory = engine.topology, engine.inventory
+    elements = topology.unit_elements
+    classes: dict[int, str | None] = {0: "pause"}
+    for unit, number in enumerate(topology.unit_phone):
+        if number < FIRST_SPEECH_PHONE or elements[unit, 0] in classes:
+            continue
+        if phone := native.phone(inventory.phones[number]):
             name = _class_of(phone, bool(topology.has_head[unit]), bool(topology.has_tail[unit]))
-        if name:
-            of_element[topology.element[topology.columns[unit, HUB, 0, 0]]] = names.index(name)
-    return of_element[topology.element[: topology.stream_edges[1]]]
+        else:
+            said = [inventory.elements[element] for element in elements[unit, 1:]]
+            name = next((name for name in said if name in _CLASSES), None)
+            name = f"voiced {name}" if "voiced" in said and f"voiced {name}" in _CLASSES else name
+        classes[elements[unit, 0]] = name
+    return list(classes.values())
 
 
 def _class_of(phone: Phone, first: bool, last: bool) -> str | None:
@@ -84,8 +103,8 @@ def _class_of(phone: Phone, first: bool, last: bool) -> str | None:
     if phone.manner == "stop":
         return voicing + "release"
     if phone.manner in ("fricative", "affricate"):
+        if phone.place == "glottal":
+            return "aspirate"  # takes the colour of any vowel, so nothing is expected of it
         hissing = phone.place in ("alveolar", "postalveolar", "retroflex")
-        return (
-            None if phone.place == "glottal" else voicing + ("sibilant" if hissing else "fricative")
-        )
+        return voicing + ("sibilant" if hissing else "fricative")
     return phone.manner if phone.manner in ("nasal", "vowel") else "approximant"

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
-from tiers.acoustic.network import Network, splice
+from tiers.acoustic.network import Network, context_window, splice
 from tiers.search.topology import HUB, PAUSE_PHONE, Topology
 from tiers.training.pools import Pool
 from tiers.training.settings import Settings
@@ -30,10 +30,11 @@ class Learner:
         from sklearn.neural_network import MLPRegressor
 
         self._topology, self._settings, self._start = topology, settings, start
+        self._context = context_window(settings.context) if start is None else start.context
         self._random = np.random.default_rng(seed)
         self._mlp = MLPRegressor(
             loss="poisson",
-            hidden_layer_sizes=settings.hidden,
+            hidden_layer_sizes=settings.hidden if start is None else [*map(len, start.biases[:-1])],
             batch_size=settings.batch_size,
             alpha=settings.weight_decay * settings.batch_size,  # scikit-learn divides it again
             shuffle=False,
@@ -50,14 +51,18 @@ class Learner:
         frames, labels = pool
         rows = self._random.permutation(self._thinned(labels))
         self.frames += np.bincount(labels[rows].ravel(), minlength=len(self.frames))
+        if not len(rows):
+            return
         with warnings.catch_warnings(), threadpool_limits(1):
             # One iteration never converges, and the reported loss divides by rates of zero.
             warnings.filterwarnings("ignore", module="sklearn")
             for block in np.split(rows, range(_BLOCK, len(rows) - _BLOCK // 2, _BLOCK)):
-                inputs = self._masked(splice(frames, block), frames.shape[1])
+                inputs = self._masked(splice(frames, block, self._context), frames.shape[1])
                 targets = np.zeros((len(block), len(self.frames)), np.float32)
                 np.put_along_axis(targets, labels[block], 1, axis=1)
-                self._step(inputs, targets, rate)
+                if self._start is not None:
+                    targets += self._settings.loyalty * (self._old_targets(inputs) - targets)
+                self._step(*self._mixed(inputs, targets), rate)
 
     def _step(self, inputs: NDArray[np.float32], targets: NDArray[np.float32], rate: float) -> None:
         mlp = self._mlp
@@ -79,6 +84,12 @@ class Learner:
             m + _AVERAGING * (w - m) for m, w in zip(self._mean or latest, latest, strict=True)
         ]
 
+    def _old_targets(self, inputs: NDArray[np.float32]) -> NDArray[np.float32]:
+        assert self._start is not None
+        edges = self._topology.stream_edges
+        rates = np.exp(np.clip(self._start.outputs(inputs), -30, 10))
+        return rates / np.repeat(np.add.reduceat(rates, edges[:-1], axis=1), np.diff(edges), axis=1)
+
     def _thinned(self, labels: NDArray[np.int32]) -> NDArray[np.int64]:
         """The labelled rows, but only a third of those deep in a pause, which teach little."""
         idle = (labels == self._topology.columns[PAUSE_PHONE, HUB, 0]).all(1)
@@ -96,11 +107,25 @@ class Learner:
         inputs.reshape(len(inputs), -1, dims)[:] *= (bands < first) | (bands >= first + width)
         return inputs
 
+    def _mixed(
+        self, inputs: NDArray[np.float32], targets: NDArray[np.float32]
+    ) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+        """Blend each row with another (mixup), which keeps a small corpus from being memorised."""
+        if strength := self._settings.mixup:
+            share = self._random.beta(strength, strength, (len(inputs), 1)).astype(np.float32)
+            share = np.minimum(share, 1 - share)
+            for rows in (inputs, targets):
+                other = np.roll(rows, 1, axis=0)
+                other *= share
+                rows *= 1 - share
+                rows += other
+        return inputs, targets
+
     def network(self) -> Network:
         """The weights are rounded as a model file rounds them."""
         layers = len(self._mean) // 2
         weights = [w.astype(np.float16).astype(np.float32) for w in self._mean[:layers]]
-        return Network(weights, self._mean[layers:])
+        return Network(self._context, weights, self._mean[layers:])
 
     def log_priors(self) -> NDArray[np.float32]:
         share = self.frames * self._topology.n_streams / self.frames.sum()

@@ -12,42 +12,44 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tiers import parallel
-from tiers.engine import FrontEnd
-from tiers.frontend.wideband import HOP, MARGIN
+from tiers.frontend.wideband import HOP, MARGIN, Wideband
 from tiers.search.joint import columns_of
 from tiers.search.topology import HUB, PAUSE_PHONE, Topology
 from tiers.training.augmentation import augment
+from tiers.training.settings import Settings
 from tiers.training.takes import Take
 
-POOL_FRAMES = 250_000
 _TASK_FRAMES = 10_000
-_LONGEST_CLIP = 1500  # frames
+_LONGEST_CLIP = 700  # frames
 
 # (rows, dims) features, margins included; (rows, streams) columns, -1 where there is no label.
 Pool = tuple[NDArray[np.float32], NDArray[np.int32]]
 
 
 def pools(
-    frontend: FrontEnd,
+    frontend: Wideband,
     topology: Topology,
     takes: Sequence[Take],
+    settings: Settings,
     n_pools: int,
     seed: Sequence[int],
     jobs: int | None,
 ) -> Iterator[Pool]:
     """Each pool is made by other processes while the one before is being learned."""
-    tasks = _tasks(takes, np.random.default_rng(seed))
-    work = partial(_distorted, frontend, topology)
+    tasks = _tasks(takes, settings.pool_frames, np.random.default_rng(seed))
+    work = partial(_distorted, frontend, topology, settings)
 
     def make() -> Pool:
         batch, size = [], 0
-        while size < POOL_FRAMES:
+        while size < settings.pool_frames:
             batch.append(next(tasks))
             size += batch[-1][1] * sum(take.n_frames for take in batch[-1][0])
-        frames, labels = zip(*parallel.run(work, batch, jobs=jobs or -1), strict=True)
+        frames, labels = zip(
+            *parallel.run(work, batch, jobs=jobs or (-1 if n_pools > 1 else None)), strict=True
+        )
         return np.concatenate(frames), np.concatenate(labels)
 
-    if jobs == 1:
+    if jobs == 1 or n_pools == 1:
         yield from (make() for _ in range(n_pools))
         return
     with ThreadPoolExecutor(1) as background:
@@ -60,10 +62,10 @@ def pools(
 
 
 def _tasks(
-    takes: Sequence[Take], random: np.random.Generator
+    takes: Sequence[Take], pool_frames: int, random: np.random.Generator
 ) -> Iterator[tuple[list[Take], int, int]]:
     """Endless groups of takes, each with a number of copies to make and a seed."""
-    copies = int(np.clip(round(POOL_FRAMES / sum(take.n_frames for take in takes)), 1, 50))
+    copies = int(np.clip(round(pool_frames / sum(take.n_frames for take in takes)), 1, 50))
     group: list[Take] = []
     size = 0
     while True:
@@ -75,7 +77,9 @@ def _tasks(
                 group, size = [], 0
 
 
-def _distorted(frontend: FrontEnd, topology: Topology, task: tuple[list[Take], int, int]) -> Pool:
+def _distorted(
+    frontend: Wideband, topology: Topology, settings: Settings, task: tuple[list[Take], int, int]
+) -> Pool:
     takes, copies, seed = task
     random = np.random.default_rng(seed)
     pause = topology.columns[PAUSE_PHONE, HUB, 0]
@@ -89,8 +93,8 @@ def _distorted(frontend: FrontEnd, topology: Topology, task: tuple[list[Take], i
             clips = np.linspace(0, len(columns), len(columns) // _LONGEST_CLIP + 2).astype(int)
             for start, stop in [*pairwise(clips)] * copies:
                 clip = samples[start * HOP : stop * HOP]
-                distorted, origin = augment(clip, spoken[start:stop], random)
-                frames.append(frontend.frames(distorted))
+                distorted, origin = augment(frontend, clip, spoken[start:stop], settings, random)
+                frames.append(distorted)
                 labels.append(np.vstack((columns[start:stop], pause))[origin])
     return pooled(frames, labels)
 

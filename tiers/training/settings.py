@@ -2,39 +2,80 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-_LARGE_CORPUS = 500_000  # frames; about an hour and a half
+_LARGE_CORPUS = 300_000  # frames; 50 minutes
 
 
 @dataclass(frozen=True)
 class Settings:
+    """The defaults are those for a few hundred words; `for_corpus` gives those for any size."""
+
+    # The network
+    context: tuple[int, ...] = (1, 2, 4, 6, 9)  # edges of the frame ranges that it sees each way
     hidden: tuple[int, ...] = (256, 256)
-    frames: int = 3_500_000  # distorted frames shown to the network in all
+    phone_contexts: int = 1  # the most columns for the head, or the tail, of one phone part
+    tier_contexts: int = 1  # and of one tier element
+    phone_weight: float = 0.4  # the phones' share of a frame's score; the tiers split the rest
+    # Learning
+    frames: int = 5_000_000  # distorted frames shown to the network in all
     batch_size: int = 512
     rate: float = 2e-3
     weight_decay: float = 1e-4
-    masked_bands: int = 6  # at most, in half of the training frames
-    phone_contexts: int = 2  # the most columns for the head, or the tail, of one phone part
-    tier_contexts: int = 3  # and of one tier element
-    phone_weight: float = 0.4  # the phones' share of a frame's score; the tiers split the rest
+    mixup: float = 0.4
+    loyalty: float = 0.0  # in adaptation, the share of each target that the old network sets
+    masked_bands: int = 6  # at most, in half of the frames
+    # Distortion
+    speed_range: float = 0.06
+    longest_stretch: float = 1.2
+    clean_share: float = 0.55  # copies with no room, noise or filter
 
     @classmethod
-    def for_corpus(cls, n_frames: int, with_tiers: bool = True) -> Settings:
+    def for_corpus(cls, n_frames: int) -> Settings:
         if n_frames < _LARGE_CORPUS:
-            return cls(frames=int(np.clip(100 * n_frames, 500_000, cls.frames + 5 * n_frames)))
+            return cls(frames=min(max(130 * n_frames, 100_000), cls.frames + 4 * n_frames))
         return cls(
+            context=(1, 2, 3, 5, 8, 13),
             hidden=(384, 384, 256),
-            frames=10 * n_frames,
+            phone_contexts=4,
+            phone_weight=0.55,
+            frames=max(10 * n_frames, cls.frames),
             batch_size=1024,
             rate=1.5e-3,
             weight_decay=1e-5,
-            masked_bands=4,
-            phone_contexts=3,
+            mixup=0.0,
+            masked_bands=3,
+            speed_range=0.14,
+            longest_stretch=1.8,
+            clean_share=0.3,
         )
+
+    @classmethod
+    def for_adaptation(cls, n_frames: int) -> Settings:
+        """Small steps, held near the old network: the more so, the less speech there is."""
+        return replace(
+            cls.for_corpus(_LARGE_CORPUS),
+            frames=min(12 * n_frames, 1_500_000 + n_frames),
+            batch_size=256,
+            rate=3e-4,
+            loyalty=max(0.25, 3000 / (3000 + n_frames)),
+            speed_range=0.04,
+            longest_stretch=1.2,
+            clean_share=0.6,
+        )
+
+    @property
+    def pool_frames(self) -> int:
+        """Distorted frames made, and shuffled, at a time."""
+        return int(np.clip(self.frames // 4, 1000, 250_000))
+
+    def rates(self) -> list[float]:
+        """The learning rate for each pool: steady at first, then falling."""
+        n_pools = max(2, round(self.frames / self.pool_frames))
+        return (self.rate * np.minimum(1, np.linspace(1.6, 0.04, n_pools))).tolist()
 
     def stream_weights(self, n_streams: int) -> NDArray[np.float32]:
         if n_streams == 1:

@@ -2,34 +2,32 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from functools import partial
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tiers import parallel
-from tiers.alignment.following import follow
 from tiers.annotation import Annotation, Tier
-from tiers.clock import FRAMES
 from tiers.corpus import Recording, speaker_tiers
-from tiers.engine import Engine
-from tiers.errors import AudioError, SearchError, TiersError, named
-from tiers.frontend.wideband import HOP, MARGIN, RATE
+from tiers.errors import AudioError, FormatError, TiersError, TiersWarning, named
+from tiers.frontend.wideband import HOP, RATE
 from tiers.phonetics.lexicon import Lexicon
 from tiers.phonetics.phone_sets import PhoneSet, detect_phone_set, fold_timit, is_noise, is_pause
 from tiers.phonetics.spelling import Spelling
 from tiers.phonetics.transcript import tokenize
-from tiers.search.joint import timed_route
 from tiers.search.lattice import Choices
-from tiers.search.topology import GAP_PHONE, HUB, PAUSE_PHONE
+from tiers.search.topology import GAP_PHONE, PAUSE_PHONE
 
 OnFailure = Callable[[Recording, TiersError], None]
 Steps = NDArray[np.int16]
 
 _PADDING = 10  # frames of silence given to an end that was trimmed to the speech
-_LABEL_SHIFT = 1  # frames by which a corpus's own boundaries may move
+
+
+def warn_of_failure(recording: Recording, error: TiersError) -> None:
+    warnings.warn(f"left out of training: {error}", TiersWarning, stacklevel=2)
 
 
 @dataclass(frozen=True)
@@ -81,6 +79,23 @@ class TakeReader:
         self._spellings: dict[PhoneSet, Spelling] = {}
         self.guesses: dict[str, tuple[str, ...]] = {}
 
+    def read_all(
+        self,
+        recordings: Iterable[Recording],
+        lexicon: Lexicon,
+        speaker_lexicons: Mapping[str, Lexicon],
+        on_failure: OnFailure,
+    ) -> list[Take]:
+        takes = []
+        for recording in recordings:
+            try:
+                takes.append(self.read(recording, speaker_lexicons.get(recording.speaker, lexicon)))
+            except TiersError as error:
+                on_failure(recording, error)
+        if not takes:
+            raise TiersError("none of the corpus's recordings can be used for training")
+        return takes
+
     def read(self, recording: Recording, lexicon: Lexicon) -> Take:
         if recording.problem:
             raise AudioError(recording.problem)
@@ -103,7 +118,8 @@ class TakeReader:
         return self._spellings[written]
 
     def _words(self, text: str, lexicon: Lexicon) -> list[Choices]:
-        tokens = tokenize(text, lexicon)
+        if not (tokens := tokenize(text, lexicon)):
+            raise FormatError("the transcript has no words")
         for token in tokens:
             self.guesses.update(token.guesses)
         spelling = self._spelling(lexicon.phone_set)
@@ -140,64 +156,3 @@ class TakeReader:
                 add(self._spelling(written)[label.strip()], end)
         add([pause], times[-1])
         return Utterance(phones=np.array(phones, np.int32), times=np.array(times))
-
-
-def label_edges(utterance: Utterance, padding: int, n_frames: int) -> NDArray[np.int64]:
-    """The frame edges of an utterance's time-aligned labels; the outer pauses take the rest."""
-    assert utterance.times is not None
-    edges = FRAMES.frames(utterance.times) + padding
-    if edges[-2] > n_frames + 5:
-        raise SearchError(f"the labels end at {utterance.times[-1]:.2f} s, after the recording")
-    edges[0], edges[-1] = 0, n_frames
-    return edges.clip(max=n_frames)
-
-
-def align(engine: Engine, utterance: Utterance, frames: NDArray[np.float32], padding: int) -> Steps:
-    """Realign with the joint search. Frames that the transcript does not explain become gaps."""
-    if utterance.phones is None:
-        reading = follow(engine, frames, utterance.words, gaps=False)
-        unexplained = np.repeat(reading.phones == GAP_PHONE, reading.lengths)
-        reading.steps[unexplained] = GAP_PHONE, HUB, 0
-        return reading.steps
-    edges = label_edges(utterance, padding, len(frames) - 2 * MARGIN)
-    pieces = []
-    # Given times make any boundary a safe cut, and short pieces bound the memory.
-    for first in range(0, len(utterance.phones), 500):
-        stop = first + 500 if first + 510 < len(utterance.phones) else len(utterance.phones)
-        phones, piece = utterance.phones[first:stop], edges[first : stop + 1]
-        scores = engine.scores(frames, piece[0], piece[-1])
-        search = partial(
-            timed_route, phones, piece - piece[0], engine.topology, scores, lags=engine.lags
-        )
-        try:
-            pieces.append(search(shift=_LABEL_SHIFT).steps)
-        except SearchError:  # labels shorter than a phone's states need room
-            pieces.append(search().steps)
-        if stop == len(utterance.phones):
-            break
-    return np.concatenate(pieces)
-
-
-def _realign(engine: Engine, take: Take) -> Take | TiersError:
-    try:
-        aligned = [
-            replace(u, steps=align(engine, u, engine.frontend.frames(samples), padding))
-            for u, samples, padding in take.sounds()
-        ]
-    except TiersError as error:
-        return named(error, take.recording.audio)
-    return replace(take, utterances=aligned)
-
-
-def realign(
-    engine: Engine, takes: Sequence[Take], jobs: int | None, on_failure: OnFailure
-) -> list[Take]:
-    """The takes with new steps. One that fails is reported and left out."""
-    results = parallel.run(partial(_realign, engine), takes, jobs=jobs, description="aligning")
-    aligned = []
-    for take, result in zip(takes, results, strict=True):
-        if isinstance(result, TiersError):
-            on_failure(take.recording, result)
-        else:
-            aligned.append(result)
-    return aligned

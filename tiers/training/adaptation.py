@@ -1,0 +1,89 @@
+"""Fitting a trained model to a speaker, a corpus, or a labeller's boundaries."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+from tqdm import tqdm
+
+from tiers.acoustic.network import Network
+from tiers.audio import Audio
+from tiers.clock import FRAMES
+from tiers.corpus import Corpus, read_corpus
+from tiers.errors import ModelError
+from tiers.frontend.wideband import RATE
+from tiers.model import Model
+from tiers.search.topology import GAP_PHONE
+from tiers.training.conventions import Observed, fit_timing
+from tiers.training.inventories import LexiconSource
+from tiers.training.labelling import each_take, read_utterance, realign
+from tiers.training.learning import Learner
+from tiers.training.pools import pools
+from tiers.training.settings import Settings
+from tiers.training.takes import OnFailure, Take, TakeReader, warn_of_failure
+
+
+def adapt(
+    model: Model,
+    corpus: Corpus,
+    *,
+    lexicon: LexiconSource | None = None,
+    settings: Settings | None = None,
+    jobs: int | None = None,
+    seed: int = 0,
+    on_failure: OnFailure | None = None,
+) -> Model:
+    """A copy of `model` that fits a speaker or corpus better.
+
+    Transcripts alone adapt the network. Time-aligned phones, such as corrected TextGrids, also
+    teach it where their author puts boundaries. `on_failure` is as in `train`.
+    """
+    engine, hybrid = model.engine, model.engine.acoustics
+    if not isinstance(hybrid.classifier, Network):
+        raise ModelError("this model has no network to adapt: use one of the default preset")
+    if lexicon is not None:
+        model = model.with_lexicon(lexicon)
+    on_failure = on_failure or warn_of_failure
+    reader = TakeReader(engine.inventory.phones, model.native)
+    takes = reader.read_all(read_corpus(corpus), model.lexicon, {}, on_failure)
+    takes = realign(engine, takes, jobs, on_failure, trusting=False)
+
+    settings = settings or Settings.for_adaptation(sum(take.n_frames for take in takes))
+    learner, rates = Learner(engine.topology, settings, seed, hybrid.classifier), settings.rates()
+    source = pools(engine.frontend, engine.topology, takes, settings, len(rates), (seed,), jobs)
+    steps = zip(source, rates, strict=True)
+    for pool, rate in tqdm(steps, "adapting", len(rates), leave=False, disable=None, unit=""):
+        learner.learn(pool, rate)
+    old, new = np.log([settings.loyalty, 1 - settings.loyalty], dtype=np.float32)
+    priors = np.logaddexp(old + hybrid.log_priors, new + learner.log_priors())
+    hybrid = replace(hybrid, classifier=learner.network(), log_priors=priors)
+    model = replace(model, engine=replace(engine, acoustics=hybrid), guesses=reader.guesses)
+
+    # The network keeps its own boundaries, and the author's are learned as moves from them:
+    # a network would learn a few files by heart, and then show no error left to correct.
+    labelled = [take for take in takes if any(u.phones is not None for u in take.utterances)]
+    found = each_take(partial(observe, model), labelled, jobs, on_failure, "boundaries")
+    if observations := [observed for take in found for observed in take]:
+        model = replace(model, timing=fit_timing(model.timing, observations))
+    return model
+
+
+def observe(model: Model, take: Take) -> list[Observed]:
+    """Where the model would put a take's labelled boundaries, and where its author did."""
+    observations = []
+    for utterance, samples, padding in take.sounds():
+        if utterance.times is None:
+            continue
+        frames = model.engine.frontend.frames(samples)
+        reading = read_utterance(model.engine, utterance, frames, padding, trusting=False)
+        audio = Audio(samples, RATE, len(samples) / RATE)
+        junctions = model.timing.junctions(model.engine, reading, audio)
+        wanted = np.full(len(reading.steps) + 1, np.nan)
+        wanted[reading.edges[:-1]] = utterance.times[reading.origin[:, 0]] + FRAMES.seconds(padding)
+        gaps = np.flatnonzero(reading.phones == GAP_PHONE)
+        wanted[reading.edges[gaps]] = wanted[reading.edges[gaps + 1]] = np.nan
+        inner = junctions.edges[1:-1]
+        observations.append(Observed(junctions, wanted[inner] - FRAMES.seconds(inner)))
+    return observations
