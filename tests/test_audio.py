@@ -59,14 +59,18 @@ def test_other_projects_recordings_are_read_as_praat_reads_them(corpora):
         audio = load_audio(path)
         lossy = path.suffix == ".mp3"  # Decoders trim different amounts of padding.
         assert audio.duration == pytest.approx(duration, abs=0.06 if lossy else 1e-9)
-        assert np.sqrt(np.mean(audio.samples**2)) == pytest.approx(level, rel=0.03 if lossy else 1e-4)
+        assert np.sqrt(np.mean(audio.samples**2)) == pytest.approx(
+            level, rel=0.03 if lossy else 1e-4
+        )
         assert lossy or audio.samples[5000] == pytest.approx(value, abs=1e-7)
 
 
 def test_channels_are_mixed_or_chosen(tmp_path):
     left, right = tone(8000), tone(8000, frequency=300)
     soundfile.write(tmp_path / "a.wav", np.c_[left, right], 8000, "FLOAT")
-    np.testing.assert_allclose(load_audio(tmp_path / "a.wav").samples, (left + right) / 2, atol=1e-6)
+    np.testing.assert_allclose(
+        load_audio(tmp_path / "a.wav").samples, (left + right) / 2, atol=1e-6
+    )
     np.testing.assert_allclose(load_audio(tmp_path / "a.wav", channel=2).samples, right, atol=1e-6)
     with pytest.raises(AudioError, match="no channel 0; choose from 1 to 2"):
         load_audio(tmp_path / "a.wav", channel=0)

@@ -146,11 +146,11 @@ def test_check_finds_each_problem():
 def test_training_names_a_bad_file_and_still_writes_the_model_and_its_guesses():
     corpus = make_corpus("corpus", text=SENTENCE.replace("selfish", "selfishe"))
     (corpus / "empty.wav").touch()
-    result = run("train", corpus, "-o", "my.tiers", "--preset", "gaussian", status=1)
+    result = run("train", corpus, "-o", "my.tiers", "--preset", "paper", status=1)
     assert "empty.wav" in result.stderr
     assert "Trained on 2 of 3" in result.stderr
     assert Path("my-guesses.dict").read_text().startswith("selfishe\t")
-    assert "voicing" in tiers.load("my.tiers").tier_names
+    assert "excitation" in tiers.load("my.tiers").tier_names
 
 
 def test_only_corrected_textgrids_become_labels():

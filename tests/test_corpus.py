@@ -41,7 +41,12 @@ def test_mfa_layout_and_which_file_wins(tmp_path):
 
 
 def test_timit_layout_counts_samples_at_the_recordings_rate(tmp_path):
-    files = {"WAV": None, "TXT": "0 8000 She.", "PHN": "0 2000 sh\n2000 8000 iy", "WRD": "0 8000 she"}
+    files = {
+        "WAV": None,
+        "TXT": "0 8000 She.",
+        "PHN": "0 2000 sh\n2000 8000 iy",
+        "WRD": "0 8000 she",
+    }
     make(tmp_path, {f"DR1/FCJF0/SA1.{suffix}": text for suffix, text in files.items()})
     assert summary(tmp_path) == [("DR1/FCJF0/SA1", "FCJF0", "She.")]
     labels = read_corpus(tmp_path)[0].labels()
@@ -85,6 +90,20 @@ def test_a_textgrid_is_utterances_or_labels(tmp_path):
     assert utterances.transcript().names == ["Ann", "My notes"]
     assert speaker_tiers(utterances.transcript()) == tiers[:1]
     assert (aligned.transcript(), aligned.labels().names) == ("she", ["words", "phones"])
+
+
+def test_a_word_list_read_with_pauses_keeps_its_intervals(tmp_path):
+    make(tmp_path, {"a.wav": None})
+    listed = Annotation([Tier.from_edges("Word", [0, 0.3, 0.6, 1], ["pat", "", "bat"])], 1)
+    listed.save(tmp_path / "a.TextGrid")
+    assert read_corpus(tmp_path)[0].transcript() == listed
+
+
+def test_linked_folders_are_followed_but_not_in_circles(tmp_path):
+    make(tmp_path, {"a/x.wav": None})
+    (tmp_path / "b").symlink_to(tmp_path / "a")
+    (tmp_path / "a/loop").symlink_to(tmp_path)
+    assert [name for name, *_ in summary(tmp_path)] == ["a/x", "b/x"]
 
 
 MANIFESTS = [

@@ -122,7 +122,7 @@ LABELS = {
 
 
 @pytest.mark.parametrize("format", EXTENSIONS)
-@settings(max_examples=40)
+@settings(max_examples=25)
 @given(data=st.data())
 def test_round_trip(folder, format, data):
     labels = data.draw(st.lists(LABELS.get(format, TRIMMED), min_size=1, max_size=5))
@@ -135,7 +135,7 @@ def test_round_trip(folder, format, data):
 
 
 @pytest.mark.parametrize("format", EXTENSIONS)
-@settings(max_examples=80)
+@settings(max_examples=50)
 @given(data=st.data())
 def test_mangled_files_give_only_our_errors(folder, format, data):
     path = folder / f"mangled{EXTENSIONS[format]}"

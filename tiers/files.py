@@ -65,3 +65,12 @@ def write_text(path: PathLike, text: str, *, encoding: str = "utf-8") -> None:
     """Write a text file whole or not at all."""
     with atomic_write(path) as temporary:
         temporary.write_bytes(text.encode(encoding, errors="backslashreplace"))
+
+
+def file_identity(path: PathLike) -> tuple[int, ...] | None:
+    """Changes whenever the file does: no program can set a file's change time back."""
+    try:
+        status = os.stat(path)
+    except OSError:
+        return None
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino

@@ -64,15 +64,6 @@ def guard_folder(folder: PathLike) -> None:
         raise OutputError(f"{folder}: not a folder that can be written to; choose another with -o")
 
 
-def file_identity(path: PathLike) -> tuple[int, int, int] | None:
-    """Changes whenever the file does: no program can set a file's change time back."""
-    try:
-        status = os.stat(path)
-    except OSError:
-        return None
-    return status.st_size, status.st_mtime_ns, status.st_ctime_ns
-
-
 def digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 

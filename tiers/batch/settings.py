@@ -11,8 +11,8 @@ from tiers.annotation import Annotation
 from tiers.audio import Audio
 from tiers.corpus import Corpus, Recording, read_corpus
 from tiers.errors import FormatError, LexiconError
-from tiers.files import PACKAGE, PathLike
-from tiers.outputs import digest, file_identity
+from tiers.files import PACKAGE, PathLike, file_identity
+from tiers.outputs import digest
 
 if TYPE_CHECKING:
     from tiers.model import Model

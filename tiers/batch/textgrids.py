@@ -20,9 +20,9 @@ from tiers.batch.settings import (
 from tiers.batch.summaries import CHECK_COLUMNS, Notes, notes_on, summarise
 from tiers.corpus import Corpus, Recording, read_corpus, sources
 from tiers.errors import OutputError, TiersError
-from tiers.files import PathLike
+from tiers.files import PathLike, file_identity
 from tiers.formats import read_annotation, textgrid
-from tiers.outputs import Output, State, digest, file_identity, guard_folder, is_among
+from tiers.outputs import Output, State, digest, guard_folder, is_among
 
 if TYPE_CHECKING:
     from tiers.model import Model

@@ -22,15 +22,17 @@ def _refuse(error: OSError) -> None:
 def walk(
     folder: Path, on_error: Callable[[OSError], None] = _refuse
 ) -> Iterator[tuple[Path, list[str]]]:
-    """Each folder under `folder` with its visible files, sorted. Links are followed once."""
-    seen = set()
+    """Each folder under `folder` with its visible files, sorted. Follows links, but no loop."""
     for parent, folders, files in os.walk(folder, onerror=on_error, followlinks=True):
-        if (real := os.path.realpath(parent)) in seen:
+        if os.path.islink(parent) and any(map(Path(parent).samefile, _above(parent, folder))):
             folders.clear()
             continue
-        seen.add(real)
         folders[:] = sorted(name for name in folders if not name.startswith((".", "__MACOSX")))
         yield Path(parent), sorted(name for name in files if not name.startswith("."))
+
+
+def _above(path: str, root: Path) -> list[Path]:
+    return [root / each for each in Path(path).relative_to(root).parents]
 
 
 class Companions:

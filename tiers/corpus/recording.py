@@ -96,7 +96,7 @@ class Recording:
                     if text := " ".join(_TIMIT_SAMPLE_NUMBERS.sub("", text).split()):
                         return text
                     continue
-            if (transcript := as_transcript(self.read_labels(path))) is not None:
+            if (transcript := as_transcript(read_labels_of(self.audio, path))) is not None:
                 return transcript
         return None
 

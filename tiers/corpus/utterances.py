@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from itertools import pairwise
 
 from tiers.annotation import Annotation, Interval, Tier
 
@@ -46,12 +47,21 @@ def speaker_tiers(transcript: Annotation) -> list[Tier]:
 
 def as_transcript(annotation: Annotation) -> str | Annotation | None:
     """An annotation as a transcript. One that is aligned already gives only its words."""
-    if not has_phones(annotation) and not _named(annotation, "words"):
+    standard = Annotation(with_standard_names(annotation), annotation.duration)
+    words = _named(standard, "words")
+    if not has_phones(standard) and not any(map(_is_word_by_word, words)):
         return annotation if speaker_tiers(annotation) else None
-    speakers = [_turns(tier) for tier in _named(annotation, "words")]
+    speakers = list(map(_turns, words))
     if len(speakers) > 1:
         return Annotation(speakers, annotation.duration, annotation.audio)
     return " ".join(label for tier in speakers for label in tier.labels) or None
+
+
+def _is_word_by_word(tier: Tier) -> bool:
+    """Running speech cut into words, as opposed to utterances or a list read with pauses."""
+    words = tier.labelled()
+    touching = sum(first.end >= second.start for first, second in pairwise(words))
+    return 2 * touching >= len(words) > 2 * sum(" " in word.label.strip() for word in words)
 
 
 def _turns(words: Tier) -> Tier:

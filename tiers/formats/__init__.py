@@ -1,11 +1,14 @@
 """Label files in, label files out. docs/formats.md describes each format."""
 
+import os
 from collections.abc import Mapping
+from copy import deepcopy
+from functools import lru_cache
 from pathlib import Path
 
 from tiers.annotation import Annotation, Tier
 from tiers.errors import FormatError
-from tiers.files import PathLike, read_text, write_text
+from tiers.files import PathLike, file_identity, read_text, write_text
 from tiers.formats import lines, table, textgrid
 
 # The extension that each format is written with.
@@ -60,17 +63,28 @@ def read_annotation(
     path: PathLike, *, recording: str | None = None, sample_rate: int | None = None
 ) -> Annotation:
     """The annotation in a label file. `recording` picks one from a file that holds many."""
-    annotations = read_annotations(path, sample_rate=sample_rate)
-    if _format_of(path) not in ("mlf", "ctm") or (recording is None and len(annotations) == 1):
-        return next(iter(annotations.values()))
-    matches = [each for name, each in annotations.items() if recording in (name, Path(name).name)]
+    if _format_of(path) not in ("mlf", "ctm"):
+        return read_annotations(path, sample_rate=sample_rate)[Path(path).stem]
+    count, by_name = _index(os.path.abspath(path), file_identity(path))
+    matches = by_name.get(recording, [])
     if len(matches) != 1:
         raise FormatError(
-            f"{path}: holds {len(annotations)} recordings"
+            f"{path}: holds {count} recordings"
             + (f", {len(matches)} of them named {recording!r}" if recording else "")
             + "; `tiers convert` gives each a file of its own"
         )
-    return matches[0]
+    return deepcopy(matches[0])
+
+
+@lru_cache(maxsize=1)
+def _index(path: str, _identity: object) -> tuple[int, dict[str | None, list[Annotation]]]:
+    """A corpus asks one file for each of its recordings in turn, so it is parsed only once."""
+    annotations = read_annotations(path)
+    by_name: dict[str | None, list[Annotation]] = {}
+    for name, annotation in annotations.items():
+        for key in {None, name, Path(name).name}:
+            by_name.setdefault(key, []).append(annotation)
+    return len(annotations), by_name
 
 
 def _one_tier(annotation: Annotation, name: str | None, path: PathLike) -> Tier:
