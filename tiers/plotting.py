@@ -164,14 +164,18 @@ def _draw_tracks(
     step = int(inside.sum()) // 6000 + 1
     times, hertz = pitch.times[inside][::step], pitch.hertz[inside][::step]
     voiced = ~np.isnan(hertz)
-    if formants:
-        found = formants_at(sound, times[voiced], ceiling=ceiling_for(hertz))
-        panel.plot(times[voiced], found / 1000, ".", color=_FORMANT_INK, markersize=3)
+    if formants and voiced.any():
+        # Creaky vowels have formants but no F0, so loudness below 3 kHz counts too.
+        power = power_spectra(sound, times, 0.030, 512)[:, 6:96].sum(axis=1)
+        clear = times[voiced | (power > 0.3 * np.median(power[voiced]))]
+        found = formants_at(sound, clear, ceiling=ceiling_for(hertz))
+        panel.plot(clear, found / 1000, ".", color=_FORMANT_INK, markersize=3)
     if f0:
         scale = panel.twinx()
         scale.plot(times, hertz, color="white", linewidth=3.2)
         scale.plot(times, hertz, color=_PITCH_INK, linewidth=1.6)
-        scale.set_ylim(0, 1.3 * np.percentile(hertz[voiced], 98) if voiced.any() else 300)
+        usual, high = np.percentile(hertz[voiced], [50, 98]) if voiced.any() else (150, 250)
+        scale.set_ylim(0, min(1.3 * high, 3 * usual))  # a stray high F0 must not flatten the rest
         scale.set_ylabel("F0 (Hz)", color=_PITCH_INK, fontsize=9)
         scale.tick_params(labelsize=8, colors=_PITCH_INK)
 
@@ -231,8 +235,9 @@ def _write(panel: Axes, label: str, middle: float, room: float) -> bool:
         rotation, length = (90, height) if room < height else (0, room)
         if ems * size > length:
             label = label[: max(1, int(len(label) * (length / size - 1) / ems))] + "…"
-    style = {"fontsize": size, "rotation": rotation, "ha": "center", "va": "center"}
-    panel.text(middle, 0.47, label, clip_on=True, **style, **_TEXT)
+    panel.text(
+        middle, 0.47, label, size=size, rotation=rotation, ha="center", va="center", **_TEXT
+    ).set_clip_on(True)
     return True
 
 

@@ -32,6 +32,7 @@ class Pitch:
 
     def at(self, times: ArrayLike) -> NDArray[np.float64]:
         """F0 between the two nearest frames; the nearer one's alone if the other has no voice."""
+        times = np.asarray(times, float)
         between = np.interp(times, self.times, self.hertz)
         nearer = np.rint(np.interp(times, self.times, np.arange(len(self.hertz)))).astype(int)
         return np.where(np.isnan(between), self.hertz[nearer], between)
@@ -63,7 +64,7 @@ def _peak(audio: Audio) -> float:
     """The amplitude that silence is judged by. Unlike Praat's, it ignores a bang or a thump."""
     cuts = np.arange(0, len(audio.samples), FRAMES.hop(audio.rate))
     swings = np.maximum.reduceat(audio.samples, cuts) - np.minimum.reduceat(audio.samples, cuts)
-    return max(min(0.6 * float(swings.max()), float(np.percentile(swings, 98))), 1e-20)
+    return max(min(0.6 * float(swings.max()), 2 * float(np.percentile(swings, 98))), 1e-20)
 
 
 @kernel
@@ -87,9 +88,9 @@ def _candidates(
         for i in range(size):
             frame[i] = (piece[i] - mean) * window[i]
         for sample in frame[size // 3 : size - size // 3]:
-            loudest = max(loudest, abs(sample))
+            loudest = np.maximum(loudest, abs(sample))
         quietness = 2 - loudest / peak * (1 + _VOICING_THRESHOLD) / _SILENCE_THRESHOLD
-        strengths[t, 0] = _VOICING_THRESHOLD + max(0.0, quietness)
+        strengths[t, 0] = _VOICING_THRESHOLD + max(0.0, float(quietness))
         if strengths[t, 0] > 1 + 2 * _VOICING_CHANGE_COST:
             continue  # too quiet for any period to win
         # Four lags at a time, to load each sample once.

@@ -55,7 +55,7 @@ _FILLERS = {
 _FILLER = re.compile("|".join(f"({pattern})" for pattern in _FILLERS))
 _CLITICS = {"'s": "Z", "'d": "D", "'ll": "AH0 L", "'ve": "AH0 V", "'re": "ER0"}
 _PIECE = re.compile(
-    rf"\d+:\d\d|\d{1, 3}⁄\d{1, 3}|[$£€¥]?{numerals.NUMBER}(?:(?:st|nd|rd|th|'?s)\b)?"
+    rf"\d+:\d\d|\d\d?⁄\d\d?|[$£€¥]?{numerals.NUMBER}(?:(?:st|nd|rd|th|'?s)\b)?"
     rf"|[{re.escape(''.join(SIGNS))}]|[^\s\d{re.escape(''.join(SIGNS))}\-–_/⁄\\.,:()\[\]*\"“”]+"
 )
 
