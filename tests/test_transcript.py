@@ -56,6 +56,8 @@ def test_words_keep_their_spelling_and_lose_their_punctuation(text, words):
         ("2021-03-04", "march fourth twenty twenty one"),
         ("40%", "forty percent"),
         ("5km", "five kilometers"),
+        ("1.5s", "one point five seconds"),
+        ("119:105", "one hundred nineteen one hundred five"),
         ("B12", "b. twelve"),
         ("VIII", "the eighth"),
         ("St.", "saint"),

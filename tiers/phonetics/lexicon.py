@@ -186,7 +186,7 @@ class Lexicon:
         # CMUdict has many foreign words as names, so the phones must look English too.
         sounds = "".join(phone.ipa for phone in self._inventory)
         vowels = "".join(phone.ipa for phone in self._inventory if phone.is_vowel)
-        if set(sounds) & set("yʏøœʁʀχβɣ") or (len(vowels) > 2 and set(vowels) <= set("aeɛioɔu")):
+        if set(sounds) & set("yøœʁʀχ˥˦˧˨˩") or (len(vowels) > 2 and set(vowels) <= set("aeɛioɔu")):
             return False
         probes = self.sample(100)
         return sum(entry.word in cmudict() for entry in probes) >= 0.6 * len(probes)

@@ -55,7 +55,8 @@ _FILLERS = {
 _FILLER = re.compile("|".join(f"({pattern})" for pattern in _FILLERS))
 _CLITICS = {"'s": "Z", "'d": "D", "'ll": "AH0 L", "'ve": "AH0 V", "'re": "ER0"}
 _PIECE = re.compile(
-    rf"\d+:\d\d|\d\d?⁄\d\d?|[$£€¥]?{numerals.NUMBER}(?:(?:st|nd|rd|th|'?s)\b)?"
+    r"[012]?\d:[0-5]\d(?!\d)|\d\d?⁄\d\d?|\d+(?:st|nd|rd|th|'?s)\b"
+    rf"|[$£€¥]?{numerals.NUMBER}"
     rf"|[{re.escape(''.join(SIGNS))}]|[^\s\d{re.escape(''.join(SIGNS))}\-–_/⁄\\.,:()\[\]*\"“”]+"
 )
 
