@@ -3,11 +3,14 @@
     python recipes/english.py CORPORA -o english.tiers
 
 CORPORA holds librispeech/all.tsv, british-words/all.tsv with its lexicon.txt, and
-arctic-slt/all.tsv. Every pass decodes the audio again, so WAV copies train faster than Opus.
+arctic-slt/all.tsv, which train the weights; and timit-sample, on which only the 32 boundary
+settings are chosen. Every pass decodes the audio again, so WAV copies train faster than Opus.
 """
 
 import argparse
 from pathlib import Path
+
+import timit
 
 import tiers
 
@@ -24,4 +27,5 @@ model = tiers.train(
     [*american, *british],
     speaker_lexicons={recording.speaker: accent for recording in british},
 )
-model.save(options.output)
+sentences = timit.read_sentences(options.corpora / "timit-sample")
+timit.timed(model, [timit.observe(model, sentence) for sentence in sentences]).save(options.output)

@@ -10,6 +10,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from tiers.acoustic.durations import Durations
 from tiers.acoustic.hybrid import Hybrid
 from tiers.frontend.wideband import MARGIN
 from tiers.search.joint import MAX_SHIFT, Product, Route, columns_of, run_edges, timed_route
@@ -52,6 +53,7 @@ class Engine:
     inventory: Inventory
     bigram: NDArray[np.float32]  # (phones, phones) log weights, for decoding with no transcript
     lags: bool = True
+    durations: Durations | None = None
 
     def __getstate__(self) -> dict[str, object]:
         return {name: getattr(self, name) for name in self.__dataclass_fields__}

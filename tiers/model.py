@@ -20,13 +20,13 @@ from tiers.alignment.timing import Timing
 from tiers.annotation import Annotation
 from tiers.audio import Audio, AudioSource, load_audio
 from tiers.engine import Engine
-from tiers.errors import ModelError, TiersError, named
+from tiers.errors import AudioError, ModelError, TiersError, named
 from tiers.files import PathLike
-from tiers.frontend.wideband import HOP, RATE
+from tiers.frontend.wideband import RATE
 from tiers.phonetics.lexicon import Lexicon, read_lexicon, read_word_list
 from tiers.phonetics.phone_sets import PhoneSet
 from tiers.phonetics.spelling import Spelling
-from tiers.recognition import Recognition, Vocabulary
+from tiers.recognition import SILENCE, Recognition, Vocabulary
 from tiers.search.topology import FIRST_SPEECH_PHONE
 from tiers.serialisation import KIND, pack, unpack
 from tiers.storage import read_model, write_model
@@ -175,8 +175,14 @@ class Model:
         channel: int | None = None,
         lexicon: Lexicon | PathLike | None = None,
         n_best: int = 1,
+        annotate: bool = False,
     ) -> Recognition:
-        """Which word of the vocabulary was said. A word outside it gets a low confidence."""
+        """Which word of the vocabulary was said. A word outside it gets a low confidence.
+
+        With `annotate`, the result also has the winner's words, phones and tiers.
+        """
+        if n_best < 1:
+            raise ValueError(f"n_best is {n_best}; need 1 or more")
         model = self if lexicon is None else self.with_lexicon(lexicon)
         if not isinstance(vocabulary, Vocabulary):
             vocabulary = model.vocabulary(vocabulary)
@@ -186,10 +192,17 @@ class Model:
         limits.enforce(
             sound.name, sound.duration, limits.WORD_SECONDS, "seconds", "cut out the word"
         )
-        # A word trimmed to its first sound still needs the frames that overlap that sound.
-        frames = self.engine.frontend.frames(np.pad(sound.samples, 3 * HOP))
+        frames = self.engine.frontend.frames(np.concatenate((SILENCE, sound.samples, SILENCE)))
         with _naming(sound.name):
-            return vocabulary.recognize(self.engine.acoustics.scores(frames), n_best)
+            if not sound.samples.any():
+                raise AudioError("the recording is silent")
+            result = vocabulary.recognize(self.engine.acoustics.scores(frames), n_best)
+            if not annotate:
+                return result
+            aligner = Aligner(model.engine, model.timing, model.lexicon, model._spelling)
+            annotation = aligner.align(sound, aligner.tokens(result.word), trusting=True)
+        annotation.audio = _source(audio, sound)
+        return result._replace(annotation=annotation)
 
     @cached_property
     def _spelling(self) -> Spelling:

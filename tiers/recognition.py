@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable
+from functools import cached_property, partial
 from itertools import islice, product
 from typing import NamedTuple
 
@@ -10,15 +12,26 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tiers import limits
+from tiers.annotation import Annotation
 from tiers.engine import Engine
 from tiers.errors import LexiconError
+from tiers.frontend.wideband import HOP
+from tiers.jit import kernel
 from tiers.phonetics.lexicon import Lexicon
 from tiers.phonetics.spelling import Spelling
 from tiers.phonetics.transcript import tokenize
-from tiers.search.joint import Product
+from tiers.search.joint import Product, Route, timed_route
 from tiers.search.lattice import Choices, word_tree
+from tiers.search.topology import PAUSE_PHONE
 
-_BEAM = 45.0
+# Put around a recording: a word trimmed to its first sound needs the frames that overlap it.
+SILENCE = np.zeros(3 * HOP, np.float32)
+
+_BEAM = 30.0
+_ENDINGS = 10  # final states to look at; a word has several
+_MARGIN, _LAG_GAIN = 18.0, 1.0  # more than weighing, and than lags, are likely to make up
+_PART_WEIGHT, _DURATION_WEIGHT, _TEMPERATURE = 2.0, 0.7, 4.5
+_FIT_SLOPE, _EVEN_FIT = 1.0, -9.0
 _MOST_VARIANTS = 24  # of a phrase, whose words' variants multiply
 
 
@@ -28,6 +41,14 @@ class Recognition(NamedTuple):
     word: str
     confidence: float
     alternatives: list[tuple[str, float]]
+    annotation: Annotation | None = None  # the word on every tier, if that was asked for
+
+
+class _Candidate(NamedTuple):
+    word: int
+    total: float
+    fit: float
+    route: Route
 
 
 class Vocabulary:
@@ -43,8 +64,8 @@ class Vocabulary:
         self.engine = engine
         self.guesses: dict[str, tuple[str, ...]] = {}
         self._choices = [self._read(word, lexicon, spelling) for word in self.words]
-        lattice, self._endings = word_tree(self._choices)
-        self._tree = Product(lattice, engine.topology, lags=False)
+        self._lattice, self._endings = word_tree(self._choices)
+        self._tree = Product(self._lattice, engine.topology, lags=False)
 
     def __len__(self) -> int:
         return len(self.words)
@@ -64,12 +85,100 @@ class Vocabulary:
         ]
 
     def recognize(self, scores: NDArray[np.float32], n_best: int = 1) -> Recognition:
-        routes = self._tree.routes(scores, 4 * n_best + 12, beam=_BEAM)
-        best: dict[int, float] = {}
+        """Search with the tiers in step; then let them lag, where that could change the winner."""
+        wanted, ceiling = min(n_best, len(self)), self.engine.acoustics.ceiling(scores)
+        search = partial(self._tree.routes, scores, _ENDINGS * wanted)
+        found = self._weigh(search(beam=_BEAM, margin=_MARGIN), scores, ceiling)
+        if len(found) < wanted:
+            found = self._weigh(search(), scores, ceiling)
+        close = [each for each in found if each.total > found[0].total - _LAG_GAIN]
+        if len(close) > 1 and self.engine.lags:
+            lagged = [self._with_lags(each.route, scores) for each in close]
+            found = self._weigh(lagged, scores, ceiling) + found[len(close) :]
+        return self._ranked(found, n_best)
+
+    def recognize_exactly(self, scores: NDArray[np.float32]) -> Recognition:
+        """The same with lags throughout and no pruning: slow, and the measure of search errors."""
+        ceiling = self.engine.acoustics.ceiling(scores)
+        return self._ranked(
+            self._weigh(self._whole.routes(scores, 5 * _ENDINGS), scores, ceiling), 1
+        )
+
+    @cached_property
+    def _whole(self) -> Product:
+        return Product(self._lattice, self.engine.topology, lags=self.engine.lags)
+
+    def _with_lags(self, route: Route, scores: NDArray[np.float32]) -> Route:
+        nodes, edges = route.visits()
+        word, pronunciation = self._endings[route.last_node]
+        phones = self._lattice.phones[nodes]
+        joint = timed_route(phones, edges, self.engine.topology, scores, lags=True)
+        score = joint.score + self._choices[word][pronunciation][1]
+        return joint._replace(score=score, last_node=route.last_node)
+
+    def _weigh(
+        self, routes: list[Route], scores: NDArray[np.float32], ceiling: NDArray[np.float32]
+    ) -> list[_Candidate]:
+        """Each word's first route, best first; of homophones, the list's first.
+
+        The search counts frames, so a long vowel outvotes a short burst. A candidate's total also
+        counts each phone part once, and how likely its duration is.
+        """
+        topology, durations = self.engine.topology, self.engine.durations
+        found: dict[int, _Candidate] = {}
         for route in routes:
-            best.setdefault(int(self._endings[route.last_node, 0]), route.score)
-        totals = np.array(list(best.values()))
-        shares = np.exp((totals - totals[0]) / 5)
-        shares /= shares.sum()
-        ranked = [(self.words[w], float(p)) for w, p in zip(best, shares, strict=True)]
+            if (word := int(self._endings[route.last_node, 0])) in found:
+                continue
+            parts, lengths, by_part, fit = _shortfalls(
+                route.steps, topology.columns, topology.element, scores, ceiling
+            )
+            total = route.score + _PART_WEIGHT * by_part
+            if durations:
+                total += _DURATION_WEIGHT * durations.log_score(parts, lengths)
+            found[word] = _Candidate(word, total, fit, route)
+        return sorted(found.values(), key=lambda each: (-each.total, each.word))
+
+    def _ranked(self, found: list[_Candidate], n_best: int) -> Recognition:
+        found = sorted(found, key=lambda each: -each.total)
+        shares = [math.exp((each.total - found[0].total) / _TEMPERATURE) for each in found]
+        # The odds that what was said is none of these, given how well the best fits.
+        others = math.exp(min(_FIT_SLOPE * (_EVEN_FIT - found[0].fit), 50))
+        whole = sum(shares) + others
+        ranked = [(self.words[each.word], p / whole) for each, p in zip(found, shares, strict=True)]
         return Recognition(*ranked[0], ranked[:n_best])
+
+
+@kernel
+def _shortfalls(
+    steps: NDArray[np.int16],
+    table: NDArray[np.int32],
+    element: NDArray[np.int32],
+    scores: NDArray[np.float32],
+    ceiling: NDArray[np.float32],
+) -> tuple[NDArray[np.int32], NDArray[np.int64], float, float]:
+    """A route's phone parts, their lengths, and how far they score below the best labels.
+
+    That is given twice: as the sum of the parts' means, and as the fit, in which a part counts by
+    the root of its length.
+    """
+    parts, lengths = np.empty(len(steps), np.int32), np.zeros(len(steps), np.int64)
+    losses = np.zeros(len(steps))
+    last = -1
+    for t in range(len(steps)):
+        a, b, crossed = steps[t, 0], steps[t, 1], steps[t, 2]
+        part = element[table[a, b, crossed & 1, 0]]
+        if last < 0 or parts[last] != part:
+            last += 1
+            parts[last] = part
+        lengths[last] += 1
+        losses[last] -= ceiling[t]
+        for k in range(table.shape[3]):
+            losses[last] += scores[t, table[a, b, crossed >> k & 1, k]]
+    by_part = fit = 0.0
+    spoken = 0
+    for i in range(last + 1):
+        if parts[i] != PAUSE_PHONE:
+            by_part += losses[i] / lengths[i]
+            fit += losses[i] / np.sqrt(lengths[i])
+            spoken += 1
+    return parts[: last + 1], lengths[: last + 1], by_part, fit / np.sqrt(spoken)

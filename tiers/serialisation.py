@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from tiers.acoustic.durations import Durations
 from tiers.acoustic.hybrid import Hybrid
 from tiers.acoustic.mixtures import Mixtures
 from tiers.acoustic.network import Network
@@ -32,6 +33,7 @@ def pack(engine: Engine, timing: Timing, lexicon: Lexicon, native: PhoneSet) -> 
         "scores": {"log_priors": hybrid.log_priors, "stream_weights": hybrid.stream_weights},
         "topology": engine.topology._asdict(),
         "phones": {"bigram": engine.bigram},
+        "durations": engine.durations._asdict() if engine.durations else {},
         "timing": vars(timing),
     }
     arrays = {f"{group}/{name}": a for group, named in groups.items() for name, a in named.items()}
@@ -58,7 +60,8 @@ def unpack(stored: Stored) -> tuple[Engine, Timing, Lexicon, PhoneSet]:
     )
     hybrid = Hybrid(classifier, topology.stream_edges, **group("scores"))
     frontend, bigram = Wideband(**group("frontend")), group("phones")["bigram"]
-    engine = Engine(frontend, hybrid, topology, inventory, bigram, settings["lags"])
+    durations = Durations(**group("durations")) if group("durations") else None
+    engine = Engine(frontend, hybrid, topology, inventory, bigram, settings["lags"], durations)
     _check_sizes(engine)
     lexicon = Lexicon.from_text(stored.texts["lexicon"], settings["lexicon_phone_set"])
     return engine, Timing(**group("timing")), lexicon, phone_set(settings["native_phone_set"])

@@ -44,7 +44,8 @@ class Aligner:
             return phone_tokens(text, self.lexicon.phone_set)
         return tokenize(text, self.lexicon)
 
-    def align(self, audio: Audio, tokens: Sequence[Token]) -> Alignment:
+    def align(self, audio: Audio, tokens: Sequence[Token], *, trusting: bool = False) -> Alignment:
+        """Unless `trusting`, stretches of the transcript may be passed over, or all refused."""
         if not tokens:
             raise FormatError("the transcript has no words")
         if not audio.samples.any():
@@ -57,8 +58,10 @@ class Aligner:
                 f"the recording is too short for its transcript: {audio.duration:.2f} s "
                 f"for {n_phones} phones"
             )
-        reading = follow(self.engine, frames, words)
+        reading = follow(self.engine, frames, words, gaps=not trusting)
         judgement = judging.judge(reading, words)
+        if not trusting:
+            judging.refuse_another_recordings(judgement)
         frame_times = self.timing.times(self.engine, reading, audio)
         times = frame_times[reading.edges]
         concerns = judging.concerns(reading, tokens, judgement, times)

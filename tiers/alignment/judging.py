@@ -38,12 +38,15 @@ def judge(reading: Reading, transcript: Sequence[Choices]) -> Judgement:
     counts = np.bincount(owner, minlength=len(transcript))
     words = np.bincount(owner, phones[spoken], len(transcript)) / np.maximum(counts, 1)
     words[[not word for word in transcript]] = np.nan
-    if any(transcript) and np.nanmean(words) < 0.15:
+    return Judgement(phones, words)
+
+
+def refuse_another_recordings(judgement: Judgement) -> None:
+    if np.isfinite(judgement.words).any() and np.nanmean(judgement.words) < 0.15:
         raise MismatchError(
             "the transcript does not match the recording; check that it is this one's, and "
             "that the model and lexicon suit the language"
         )
-    return Judgement(phones, words)
 
 
 def concerns(

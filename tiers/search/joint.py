@@ -8,6 +8,7 @@ junctions, and it is an ordinary graph for the one Viterbi decoder.
 
 from __future__ import annotations
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -78,9 +79,10 @@ class Product:
         *,
         beam: float = np.inf,
         windows: NDArray[np.int64] | None = None,
+        margin: float = np.inf,
         retry: bool = True,
     ) -> list[Route]:
-        """The best routes into `count` different final states, best first.
+        """The best routes into `count` different final states, best first, within `margin`.
 
         `windows`, (nodes, 2), confines each node to a range of frames. If the beam loses every
         path, the search is repeated without it, unless `retry` is off.
@@ -89,12 +91,13 @@ class Product:
         if windows is not None:
             limits = windows[self.sides[:, 0], 0], windows[self.sides[:, 1], 1]
             corridor = np.stack(limits, axis=1).astype(np.int32)
+        search = partial(best_endings, self.graph, scores, count, corridor=corridor, margin=margin)
         try:
-            paths = best_endings(self.graph, scores, count, beam=beam, corridor=corridor)
+            paths = search(beam=beam)
         except SearchError:
             if not retry:
                 raise
-            paths = best_endings(self.graph, scores, count, corridor=corridor)
+            paths = search()
         routes = []
         for states, score in paths:
             steps = self.steps[states]

@@ -41,8 +41,12 @@ def best_endings(
     *,
     beam: float = np.inf,
     corridor: NDArray[np.int32] | None = None,
+    margin: float = np.inf,
 ) -> list[Path]:
-    """The best path into each of the `count` best final states, best first."""
+    """The best path into each of the `count` best final states, best first.
+
+    Paths that end more than `margin` behind the best are left out.
+    """
     matrix = graph.checked_scores(scores)
     if corridor is not None and corridor.shape != (len(graph.columns), 2):
         raise ValueError(f"corridor has shape {corridor.shape}; need ({len(graph.columns)}, 2)")
@@ -51,6 +55,7 @@ def best_endings(
     if not len(ends):
         raise SearchError(f"the recording is too short: no path fits its {len(matrix)} frames")
     best = np.argsort(-totals, kind="stable")[:count]
+    best = best[totals[best] >= totals[best[0]] - margin]
     return [Path(_trace(trail, ends[i], len(matrix)), float(totals[i])) for i in best]
 
 

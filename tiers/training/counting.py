@@ -7,10 +7,12 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
+from tiers.acoustic.durations import Durations
 from tiers.search.joint import columns_of, run_edges
 from tiers.search.topology import GAP_PHONE, LEADS, PAUSE_PHONE, TRAILS, Topology
 
 _RAREST_DEPARTURE = -5.0
+_OMISSION_WEIGHT = 0.7
 _LEAST_LAG_COST = 0.15
 
 
@@ -25,6 +27,7 @@ class Counts:
         self.unit_pairs = np.zeros((n_units, n_units))
         self.changes = np.zeros((n_elements, n_elements))
         self.lagged = np.zeros((n_elements, n_elements, 2))
+        self._strings: list[tuple[NDArray[np.int32], NDArray[np.int64]]] = []
         for steps in alignments:
             self._add(steps)
 
@@ -33,6 +36,9 @@ class Counts:
         columns = columns_of(steps, topology)
         np.add.at(self.frames, columns.ravel(), 1)
         np.add.at(self.visits, columns[run_edges(columns[:, 0])[:-1], 0], 1)
+        parts = topology.element[columns[:, 0]]
+        edges = run_edges(parts)
+        self._strings.append((parts[edges[:-1]], np.diff(edges)))
         units = steps[np.arange(len(steps)), steps[:, 2] & 1]
         units = units[run_edges(units)[:-1]]
         np.add.at(self.unit_pairs, (units[:-1], units[1:]), 1)
@@ -49,50 +55,57 @@ class Counts:
         frames = self.frames[:-1]
         return np.log((frames + 3) * self._topology.n_streams / frames.sum() + 1e-4).astype("f4")
 
-    def fitted(self, *, departures: bool = True, scale: float = 1.0) -> Topology:
-        """The topology with its durations, lag costs and, if asked, departures re-estimated.
+    def fitted(
+        self, *, departures: bool = True, stream_weights: NDArray[np.float32] | None = None
+    ) -> Topology:
+        """The topology with its self-loops, lag costs and, if asked, departures re-estimated.
 
-        `scale` is the weight of a tier's evidence, which the tier's own costs must share.
+        A tier's own costs take the same share of `stream_weights` as its evidence does.
         """
+        topology = self._topology
+        weights = np.ones(topology.n_streams) if stream_weights is None else stream_weights
         leaving = np.clip((self.visits + 1) / (self.frames + 2), 0.05, 0.9)
         stay, leave = np.log1p(-leaving).astype("f4"), np.log(leaving).astype("f4")
         stay[-1] = leave[-1] = 0  # a gap's cost is the lattice's business
         # Lags are geometric: a mean of m frames makes each frame cost log(1 + 1/m).
         mean_lag = (self.lagged + 2.0) / (self.changes[..., None] + 5.0)
-        lag_cost = (scale * np.maximum(np.log1p(1 / mean_lag), _LEAST_LAG_COST)).astype("f4")
-        topology = self._topology._replace(stay=stay, leave=leave, lag_cost=lag_cost)
-        if not departures:
-            return topology
-        # Departures also leave parts out, which all streams see.
-        share = np.float32(np.sqrt(scale))
-        return topology._replace(**{name: share * w for name, w in self._departures().items()})
+        lag_cost = np.maximum(np.log1p(1 / mean_lag), _LEAST_LAG_COST).astype("f4")
+        for stream, first in enumerate(topology.unit_elements[PAUSE_PHONE]):
+            lag_cost[first : topology.element[topology.stream_edges[stream + 1]]] *= weights[stream]
+        topology = topology._replace(stay=stay, leave=leave, lag_cost=lag_cost)
+        return topology._replace(**self._departures(weights)) if departures else topology
 
-    def _departures(self) -> dict[str, NDArray[np.float32]]:
+    def _departures(self, weights: NDArray[np.floating]) -> dict[str, NDArray[np.float32]]:
         """Each way through a phone is weighted against the commonest way in that context."""
-        topology = self._topology
+        topology, elements = self._topology, self._topology.unit_elements
         inner, outer = np.isfinite(topology.within), np.isfinite(topology.across)
-        inside = self.unit_pairs * inner
         between = self.unit_pairs * (outer & ~inner)
-        starts, owner = topology.first_unit[:-1], topology.unit_phone
-
-        def relative(counts: NDArray[np.float64]) -> NDArray[np.float64]:
-            """(units, contexts) counts as log odds against the same phone's likeliest unit."""
-            overall = counts.sum(1, keepdims=True) + 0.5
-            smoothed = counts + 3 * overall / np.add.reduceat(overall, starts)[owner]
-            return np.log(smoothed / np.maximum.reduceat(smoothed, starts)[owner])
-
-        leaving = relative(np.add.reduceat(between, starts, axis=1))[:, owner]
-        entering = relative(np.add.reduceat(between, starts, axis=0).T)[:, owner].T
+        phone, first_units = topology.unit_phone, topology.first_unit[:-1]
+        part_edges = run_edges(elements[:, 0])
+        part = np.repeat(np.arange(len(part_edges) - 1), np.diff(part_edges))
+        varying = np.logical_or.reduceat(elements != elements[part_edges[part]], part_edges[:-1])
         # A phone of one part is one choice, seen both on entering and on leaving.
-        share = np.where(topology.has_head & topology.has_tail, 0.5, 1.0)
-        across = np.maximum(share[:, None] * leaving, _RAREST_DEPARTURE)
-        across += np.maximum(share * entering, _RAREST_DEPARTURE)
+        share = (varying * weights).max(1)[part] / (1 + (topology.has_head & topology.has_tail))
+
+        def substitution(counts: NDArray[np.float64]) -> NDArray[np.float64]:
+            return share[:, None] * _log_odds(counts, part)
+
+        def edge(counts: NDArray[np.float64]) -> NDArray[np.float64]:
+            """From (units, neighbours): which part is at a phone's edge, and how it is said."""
+            by_phone = np.add.reduceat(counts, first_units, axis=1)
+            omission = _log_odds(np.add.reduceat(by_phone, part_edges[:-1]), phone[part_edges[:-1]])
+            return (_OMISSION_WEIGHT * omission[part] + substitution(by_phone))[:, phone]
+
+        across = edge(between) + edge(between.T).T
         across[GAP_PHONE], across[:, GAP_PHONE] = across[PAUSE_PHONE], across[:, PAUSE_PHONE]
-        within = np.log((inside + 1) / (inside.max(1, keepdims=True) + 1))
+        within = substitution((self.unit_pairs * inner).T).T
         return {
-            "within": np.where(inner, np.maximum(within, _RAREST_DEPARTURE), -np.inf).astype("f4"),
+            "within": np.where(inner, within, -np.inf).astype("f4"),
             "across": np.where(outer, across, -np.inf).astype("f4"),
         }
+
+    def durations(self) -> Durations:
+        return Durations.fit(self._strings, self._topology.element[self._topology.stream_edges[1]])
 
     def bigram(self) -> NDArray[np.float32]:
         """(phones, phones) log probabilities of the next phone, smoothed by Witten and Bell."""
@@ -102,3 +115,12 @@ class Counts:
         unigram = (pairs.sum(0) + 0.5) / (pairs.sum() + 0.5 * len(pairs))
         kinds = np.count_nonzero(pairs, axis=1)[:, None] + 1
         return np.log((pairs + kinds * unigram) / (pairs.sum(1)[:, None] + kinds)).astype("f4")
+
+
+def _log_odds(counts: NDArray[np.float64], groups: NDArray[np.int64]) -> NDArray[np.float64]:
+    """(choices, contexts) counts as log odds against the likeliest choice of the same group."""
+    starts = run_edges(groups)[:-1]
+    overall = counts.sum(1, keepdims=True) + 0.5
+    smoothed = counts + 3 * overall / np.add.reduceat(overall, starts)[groups]
+    odds = smoothed / np.maximum.reduceat(smoothed, starts)[groups]
+    return np.maximum(np.log(odds), _RAREST_DEPARTURE)

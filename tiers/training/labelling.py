@@ -52,7 +52,7 @@ def read_utterance(
     if utterance.phones is None:
         reading = follow(engine, frames, utterance.words, gaps=not trusting)
         if not trusting:
-            judging.judge(reading, utterance.words)
+            judging.refuse_another_recordings(judging.judge(reading, utterance.words))
         return reading
     edges = label_edges(utterance, padding, len(frames) - 2 * MARGIN)
     count, readings = len(utterance.phones), []

@@ -7,6 +7,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
+from tiers.search.topology import Topology
+
 _LARGE_CORPUS = 300_000  # frames; 50 minutes
 
 
@@ -19,7 +21,7 @@ class Settings:
     hidden: tuple[int, ...] = (256, 256)
     phone_contexts: int = 1  # the most columns for the head, or the tail, of one phone part
     tier_contexts: int = 1  # and of one tier element
-    phone_weight: float = 0.4  # the phones' share of a frame's score; the tiers split the rest
+    phone_weight: float = 0.35  # the phones' share of a frame's score; the tiers split the rest
     # Learning
     frames: int = 5_000_000  # distorted frames shown to the network in all
     batch_size: int = 512
@@ -77,8 +79,10 @@ class Settings:
         n_pools = max(2, round(self.frames / self.pool_frames))
         return (self.rate * np.minimum(1, np.linspace(1.6, 0.04, n_pools))).tolist()
 
-    def stream_weights(self, n_streams: int) -> NDArray[np.float32]:
-        if n_streams == 1:
+    def stream_weights(self, topology: Topology) -> NDArray[np.float32]:
+        """The tiers split their share by how much each can say: the log of its inventory."""
+        if topology.n_streams == 1:
             return np.ones(1, np.float32)
-        tiers = [(1 - self.phone_weight) / (n_streams - 1)] * (n_streams - 1)
+        sizes = np.log(np.diff(topology.element[topology.stream_edges])[1:])
+        tiers = (1 - self.phone_weight) * sizes / sizes.sum()
         return np.array([self.phone_weight, *tiers], np.float32)

@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import NDArray
 from tqdm import tqdm
 
 from tiers.acoustic.hybrid import Hybrid
@@ -111,7 +112,7 @@ def _with_network(
     learner = Learner(engine.topology, settings, seed)
     rates = settings.rates()
     halfway = max(1, len(rates) * 2 // 5)
-    weights = settings.stream_weights(engine.topology.n_streams)
+    weights = settings.stream_weights(engine.topology)
     progress = tqdm(total=len(rates), desc="learning", leave=False, disable=None, unit="")
     for stage, stage_rates in enumerate((rates[:halfway], rates[halfway:])):
         if stage:
@@ -125,7 +126,7 @@ def _with_network(
         hybrid = Hybrid(
             learner.network(), engine.topology.stream_edges, learner.log_priors(), weights
         )
-        engine = _recounted(engine, hybrid, takes, weights[-1])
+        engine = _recounted(engine, hybrid, takes, weights)
     progress.close()
     return engine
 
@@ -150,10 +151,13 @@ def _with_mixtures(
     return _recounted(engine, hybrid, takes)
 
 
-def _recounted(engine: Engine, hybrid: Hybrid, takes: Sequence[Take], scale: float = 1.0) -> Engine:
+def _recounted(
+    engine: Engine, hybrid: Hybrid, takes: Sequence[Take], shares: NDArray[np.float32] | None = None
+) -> Engine:
     counts = Counts(engine.topology, _alignments(takes))
+    topology, bigram = counts.fitted(stream_weights=shares), counts.bigram()
     return replace(
-        engine, acoustics=hybrid, topology=counts.fitted(scale=scale), bigram=counts.bigram()
+        engine, acoustics=hybrid, topology=topology, bigram=bigram, durations=counts.durations()
     )
 
 
