@@ -143,6 +143,16 @@ def test_check_finds_each_problem():
     assert table(run("check", corpus / "ann")) == []
 
 
+def test_check_lists_the_contrasts_that_a_tier_set_loses():
+    Path("words.dict").write_text("pa p a\nba b a\nma m a\n")
+    Path("tiers.txt").write_text("tier manner\n  stop = p b\n  nasal = m\n  vowel = a\n")
+    rows = table(run("check", "--tier-set", "tiers.txt", "--lexicon", "words.dict"))
+    assert [(row["problem"], sorted(row["detail"].split())) for row in rows] == [
+        ("phones merge", ["b", "p"]),
+        ("words merge", ["ba", "pa"]),
+    ]
+
+
 def test_training_names_a_bad_file_and_still_writes_the_model_and_its_guesses():
     corpus = make_corpus("corpus", text=SENTENCE.replace("selfish", "selfishe"))
     (corpus / "empty.wav").touch()

@@ -23,12 +23,14 @@ _MODULES = {
     "measurement": ["measure"],
     "model": ["Model", "load"],
     "parallel": ["cluster"],
+    "phonetics.contrasts": ["lost_contrasts"],
     "phonetics.lexicon": ["Lexicon", "read_lexicon", "write_lexicon"],
+    "phonetics.tier_set": ["read_tier_set"],
     "plotting": ["plot"],
     "scoring": ["score"],
     "segmentation": ["Utterances", "read_utterances", "score_words", "segment"],
     "segmentation.speech": ["find_words", "segment_corpus"],
-    "training": ["adapt", "train"],
+    "training": ["Settings", "adapt", "train"],
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}
 __all__ = sorted(_HOMES)

@@ -15,6 +15,8 @@ from tiers.batch.tables import Destination, deliver, guard_destination, tabulate
 from tiers.corpus import Corpus, Recording, read_corpus, sources, speaker_tiers
 from tiers.corpus.folders import COMPANION_SUFFIXES, walk
 from tiers.errors import LexiconError, TiersError
+from tiers.files import PathLike
+from tiers.phonetics.contrasts import lost_contrasts
 from tiers.phonetics.lexicon import Lexicon, read_lexicon
 from tiers.phonetics.phone_sets import detect_phone_set, is_noise, is_pause
 from tiers.phonetics.transcript import phone_tokens, tokenize
@@ -36,25 +38,33 @@ def check(
     model: ModelSource = None,
     lexicon: Lexicons = None,
     phone_set: str | None = None,
+    tier_set: PathLike | None = None,
     phones: bool = False,
     channel: int | None = None,
     jobs: int | None = None,
 ) -> Report:
     """List a corpus's problems as rows of file, severity, problem and detail, errors first.
 
-    An `error` would cost the recording its result; a `warning` deserves a look.
+    An `error` would cost the recording its result; a `warning` deserves a look. With a
+    `tier_set`, the lexicon's contrasts that it loses are listed too.
     """
     given = sources(corpus)
     recordings = read_corpus(given)
-    guard_destination(output, input_files(recordings, *given, model, *listed(lexicon)))
+    guard_destination(output, input_files(recordings, *given, model, tier_set, *listed(lexicon)))
     words = prepare_model(model, None, None if lexicon else phone_set, phones=phones).lexicon
     rows: list[tuple[Any, ...]] = []
-    for each in listed(lexicon):
+    for number, each in enumerate(listed(lexicon)):
         own = each
         if not isinstance(each, Lexicon):
             own = read_lexicon(each, phone_set=phone_set, prefer=words.phone_set)
-        rows += [(str(each), *finding) for finding in _lexicon_findings(own, words)]
-        words = words.overridden_by(own)
+        if tier_set is None:
+            rows += [(str(each), *finding) for finding in _lexicon_findings(own, words)]
+        # Training with tiers of one's own starts from one's own words alone.
+        words = own if tier_set is not None and not number else words.overridden_by(own)
+    if tier_set is not None:
+        lost = lost_contrasts(tier_set, words)
+        for problem, groups in (("phones merge", lost.phones), ("words merge", lost.words)):
+            rows += [(str(tier_set), "warning", problem, " ".join(group)) for group in groups]
 
     def findings(recording: Recording) -> list[tuple[Any, ...]]:
         audio = recording.load(channel=channel)

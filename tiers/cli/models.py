@@ -26,7 +26,7 @@ _model_file = options.output("MODEL", "The model file to write.", required=True)
     help="The default is the most accurate; paper is Huckvale's tiered HMMs.",
 )
 @options.lexicons
-@click.option("--tier-set", type=options.PATH, metavar="FILE", help="Tiers of your own.")
+@options.tier_set
 @options.textgrids
 @click.option("--seed", type=click.IntRange(0), default=0, help="For the random numbers.")
 @options.workers

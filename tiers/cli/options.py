@@ -17,6 +17,7 @@ channel = click.option(
     metavar="N",
     help="Use one channel (1 is left), not the mix.",
 )
+tier_set = click.option("--tier-set", type=PATH, metavar="FILE", help="Tiers of your own.")
 phones_given = click.option("--phones", is_flag=True, help="Transcripts are phones, not words.")
 textgrids = click.option(
     "--textgrids", type=PATH, metavar="DIR", help="Use the corrected TextGrids in this folder."

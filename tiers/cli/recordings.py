@@ -21,18 +21,22 @@ def demo(output: Path) -> None:
 
 
 @click.command()
-@options.inputs
+@click.argument("corpus", metavar="INPUT...", nargs=-1, type=options.PATH)
 @options.output_table
 @options.model
 @options.lexicons
+@options.tier_set
 @options.phones_given
 @options.channel
 @options.workers
 def check(output: Path | None, **settings: Any) -> None:
     """List a corpus's problems before a long run.
 
-    The exit status is 1 if there are errors; warnings cost no recording its result.
+    The exit status is 1 if there are errors; warnings cost no recording its result. With
+    --tier-set, lists the contrasts of the lexicon that those tiers lose, and needs no INPUT.
     """
+    if not settings["corpus"] and settings["tier_set"] is None:
+        raise click.UsageError("Missing argument 'INPUT...'.")
     report = tiers.check(output=output or sys.stdout, **settings)
     errors = sum(row[1] == "error" for row in report.rows)
     say(
