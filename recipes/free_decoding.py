@@ -90,10 +90,8 @@ class NetworkSystem:
     def _example(self, take: Audio, word: str) -> Pool:
         """Features, and the column that the annotator's labels give each frame in each stream."""
         linear = self._paper.label(self._paper.hear(take), word)
-        streams = [
-            segments.per_frame() for segments in self._inventory.mapped_down(linear).values()
-        ]
-        streams[0] = even_states(linear)
+        mapped = self._inventory.mapped_down(linear)
+        streams = [even_states(linear), *(mapped[name].per_frame() for name in TIER_NAMES)]
         return self._features(take), np.stack(streams, axis=1) + self._topology.stream_edges[:-1]
 
     def _lattice(self) -> Lattice:
@@ -109,7 +107,8 @@ class NetworkSystem:
         weights = BIGRAM_WEIGHT * log_bigram(counts)[*grammar.pairs[inner].T]
         units = np.where(grammar.symbols == SILENT, PAUSE_PHONE, grammar.symbols + 1)
         first, last = np.flatnonzero(grammar.symbols == SILENT)
-        return Lattice.of(units, *grammar.arcs[inner].T, weights, [first], [last])
+        sources, targets = grammar.arcs[inner].T
+        return Lattice.of(units, sources, targets, weights, [first], [last])
 
 
 if __name__ == "__main__":

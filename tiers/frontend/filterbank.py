@@ -66,11 +66,13 @@ def _filter(
     output = max(n_sections, 0) * _SECTION
     power = output + _STATE1
     frame, to_go = 0, hop
+    block = np.empty(_BLOCK, np.float32)
     for start in range(0, len(frames) * hop, _BLOCK):
         for j in range(_BLOCK):
-            sample = samples[start + j] if start + j < len(samples) else np.float32(0.0)
-            for c in range(MAX_CHANNELS):
-                work[j * MAX_CHANNELS + c] = sample
+            block[j] = samples[start + j] if start + j < len(samples) else np.float32(0.0)
+        for c in range(MAX_CHANNELS):
+            for j in range(_BLOCK):
+                work[j * MAX_CHANNELS + c] = block[j]
         for section in range(n_sections):
             sign = np.float32(-1.0 if section == n_band_sections else 1.0)
             for c in range(MAX_CHANNELS):

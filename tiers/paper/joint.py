@@ -27,6 +27,7 @@ from tiers.search import topology
 from tiers.search.topology import FIRST_SPEECH_PHONE, GAP_PHONE, HUB, PAUSE_PHONE, Topology
 
 LABEL_WEIGHT = 0.5  # the linear labels' share of a frame's score
+HEAD_START = 1.0  # a frame, over the model of sound that the transcript lacks
 LAG_COST = 1.0  # a frame
 ODD_STEP_COST = 10.0  # for a pair of labels that the grammar lacks
 _SHUT_OUT = -60  # the log density of speech outside the end points, against silence's 0
@@ -60,6 +61,15 @@ class _Densities:
         out += self.log_priors
 
 
+class _Lenient(Hybrid):
+    """These HMMs give even the right phone a low posterior; judged by it, no transcript fits."""
+
+    def posteriors(
+        self, scores: NDArray[np.float32], stream: int, spans: NDArray[np.integer]
+    ) -> NDArray[np.float32]:
+        return np.sqrt(super().posteriors(scores, stream, spans))
+
+
 def joint_engine(systems: Systems, *, label_weight: float = LABEL_WEIGHT) -> Engine:
     """An engine whose phones are named in IPA. The tiers split what `label_weight` leaves."""
     inventory, hmms, pair_counts = systems.inventory, systems.hmms, systems.pair_counts
@@ -70,7 +80,7 @@ def joint_engine(systems: Systems, *, label_weight: float = LABEL_WEIGHT) -> Eng
     log_priors = np.log(np.concatenate([each / each.sum() for each in frames]), dtype=np.float32)
     weights = [label_weight, *[(1 - label_weight) / len(TIER_NAMES)] * len(TIER_NAMES)]
     densities = _Densities([hmms[name] for name in inventory.names], log_priors)
-    acoustics = Hybrid(densities, edges, log_priors, np.array(weights, np.float32))
+    acoustics = _Lenient(densities, edges, log_priors - HEAD_START, np.array(weights, np.float32))
 
     # Units are the labels, with the gap put in after silence.
     labels = np.append(SILENT, np.arange(len(inventory.labels)))
