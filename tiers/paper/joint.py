@@ -27,7 +27,7 @@ from tiers.search import topology
 from tiers.search.topology import FIRST_SPEECH_PHONE, GAP_PHONE, HUB, PAUSE_PHONE, Topology
 
 LABEL_WEIGHT = 0.5  # the linear labels' share of a frame's score
-HEAD_START = 1.0  # a frame, over the model of sound that the transcript lacks
+HEAD_START = 0.5  # a frame, over the model of sound that the transcript lacks
 LAG_COST = 1.0  # a frame
 ODD_STEP_COST = 10.0  # for a pair of labels that the grammar lacks
 _SHUT_OUT = -60  # the log density of speech outside the end points, against silence's 0
@@ -67,7 +67,7 @@ class _Lenient(Hybrid):
     def posteriors(
         self, scores: NDArray[np.float32], stream: int, spans: NDArray[np.integer]
     ) -> NDArray[np.float32]:
-        return np.sqrt(super().posteriors(scores, stream, spans))
+        return np.cbrt(super().posteriors(scores, stream, spans))
 
 
 def joint_engine(systems: Systems, *, label_weight: float = LABEL_WEIGHT) -> Engine:
