@@ -91,8 +91,9 @@ class NetworkSystem:
         """Features, and the column that the annotator's labels give each frame in each stream."""
         linear = self._paper.label(self._paper.hear(take), word)
         mapped = self._inventory.mapped_down(linear)
-        streams = [even_states(linear), *(mapped[name].per_frame() for name in TIER_NAMES)]
-        return self._features(take), np.stack(streams, axis=1) + self._topology.stream_edges[:-1]
+        elements = [mapped[name].per_frame() for name in TIER_NAMES]
+        columns = np.column_stack((even_states(linear), np.transpose(elements)))
+        return self._features(take), columns + self._topology.stream_edges[:-1]
 
     def _lattice(self) -> Lattice:
         """The baseline's grammar and bigram. A lattice's outer pauses may take no time."""
