@@ -92,7 +92,7 @@ class NetworkSystem:
         linear = self._paper.label(self._paper.hear(take), word)
         mapped = self._inventory.mapped_down(linear)
         elements = [mapped[name].per_frame() for name in TIER_NAMES]
-        columns = np.column_stack((even_states(linear), np.transpose(elements)))
+        columns = np.column_stack((even_states(linear), np.transpose(elements))).astype(np.int32)
         return self._features(take), columns + self._topology.stream_edges[:-1]
 
     def _lattice(self) -> Lattice:
