@@ -106,7 +106,7 @@ def prepare(corpus, count):
     recordings = tiers.read_corpus(corpus)[:count]
     rows = [(each.audio, each.speaker, each.transcript()) for each in recordings]
     write_table("large.tsv", ["audio", "speaker", "text"], rows)
-    write_table("few.tsv", ["audio", "speaker", "text"], rows[:10])
+    write_table("few.tsv", ["audio", "speaker", "text"], rows[:3])
     Path("small.flac").write_bytes(RECORDING.read_bytes())
     Path("small.txt").write_bytes(RECORDING.with_suffix(".txt").read_bytes())
     durations = [each.load().duration for each in recordings]
@@ -126,7 +126,7 @@ def prepare(corpus, count):
         Path(f"phones-{size}.txt").write_text("\n".join(lines))
     print(
         f"small: 5 s; large: {len(rows)} recordings, {sum(durations) / 60:.0f} min; "
-        f"few: 10 recordings; long: one of {len(joined) / 16000 / 60:.1f} min\n"
+        f"few: 3 recordings; long: one of {len(joined) / 16000 / 60:.1f} min\n"
     )
 
 
