@@ -20,6 +20,7 @@ from tiers.segmentation import (
     RandomSegmenter,
     RecurrentSegmenter,
     Scores,
+    Segmenter,
     Utterances,
     UtteranceSegmenter,
     chi_squared,
@@ -89,7 +90,7 @@ for seed in range(options.seeds):
         spread = spread_features(corpus)
         unstressed = replace(corpus, stressed=np.zeros_like(corpus.stressed))
         true_rate = float(test.starts[~test.initial].mean())
-        for condition, (segmenter, heard) in {
+        conditions: dict[str, tuple[Segmenter, Utterances]] = {
             "clean": (network, test),
             **{f"flips {p}": (network, flip_features(test, p, seed=seed)) for p in FLIPS},
             "spreading in test": (network, spread[held_out]),
@@ -97,7 +98,8 @@ for seed in range(options.seeds):
             "no stress": (trained(unstressed, held_out, seed), unstressed[held_out]),
             "random baseline": (RandomSegmenter(probability=true_rate, seed=seed), test),
             "utterance baseline": (UtteranceSegmenter(), test),
-        }.items():
+        }
+        for condition, (segmenter, heard) in conditions.items():
             results[net, condition].append(tiers.score_words(heard, segmenter.segment(heard)))
             changed[net, condition].append(share_of_words_changed(heard))
         if seed == 0 and net == "coarticulation":

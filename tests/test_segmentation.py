@@ -201,4 +201,5 @@ def test_recordings_get_textgrids_and_a_bad_one_costs_no_other(tmp_path):
     annotation = tiers.read_annotation(tmp_path / "out/ann/0.TextGrid")
     words, phones = (annotation[name].labelled() for name in ("word-like", "phones"))
     assert " ".join(word.label for word in words).split() == [phone.label for phone in phones]
-    assert 5 < len(words) < len(phones) / 1.5
+    assert 1 < len(words) < len(phones)
+    assert {word.start for word in words} < {phone.start for phone in phones}

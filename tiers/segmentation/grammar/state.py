@@ -27,9 +27,9 @@ FUNCTION = 4  # c + FUNCTION
 
 ONSET, VOWEL, MEDIAL, CODA = range(4)
 NONE = -1
-# Imagined words that end after a syllable, and that go on. Without them, a corpus of a few lines
-# drifts to one word a line.
-SYLLABLE_PRIOR = (30, 10)
+# Imagined words that end after a syllable, and that go on. They are even, since a chain
+# that starts with short words is slow to find long ones.
+SYLLABLE_PRIOR = (5, 5)
 
 CATEGORY = np.dtype(
     [
