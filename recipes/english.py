@@ -3,7 +3,7 @@
     python recipes/english.py CORPORA -o english.tiers
 
 CORPORA holds librispeech/all.tsv, british-words/all.tsv with its lexicon.txt, and
-arctic-slt/all.tsv, which train the weights; and timit-sample, on which only the 32 boundary
+arctic-slt/all.tsv, which train the weights; and timit-sample, on which only the 36 boundary
 settings are chosen. Every pass decodes the audio again, so WAV copies train faster than Opus.
 """
 

@@ -30,7 +30,9 @@ def pack(engine: Engine, timing: Timing, lexicon: Lexicon, native: PhoneSet) -> 
         "network" if isinstance(hybrid.classifier, Network) else "mixtures": (
             hybrid.classifier.arrays()
         ),
-        "scores": {"log_priors": hybrid.log_priors, "stream_weights": hybrid.stream_weights},
+        "scores": {
+            name: getattr(hybrid, name) for name in ("log_priors", "stream_weights", "voicing")
+        },
         "topology": engine.topology._asdict(),
         "phones": {"bigram": engine.bigram},
         "durations": engine.durations._asdict() if engine.durations else {},
@@ -82,6 +84,7 @@ def _check_sizes(engine: Engine) -> None:
         (topology.leave, (columns,)),
         (topology.lag_cost, (elements + 1, elements + 1, 2)),
         (hybrid.log_priors, (columns - 1,)),
+        (np.asarray(hybrid.voicing), (columns - 1,)),
         (hybrid.stream_weights, (tiers + 1,)),
         (engine.bigram, (phones, phones)),
     ]

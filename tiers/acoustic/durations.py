@@ -64,7 +64,10 @@ def _log_score(
     tempo, spoken = 0.0, 0
     for i, part in enumerate(parts):
         if part:
-            previous, following = parts[i - 1] if i else 0, parts[i + 1] if i + 1 < len(parts) else 0
+            previous, following = (
+                parts[i - 1] if i else 0,
+                parts[i + 1] if i + 1 < len(parts) else 0,
+            )
             misses[i] = np.log(lengths[i]) - before[previous, part] - after[part, following]
             tempo, spoken = tempo + misses[i], spoken + 1
     total = 0.0

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tiers.frontend.wideband import MARGIN
+from tiers.frontend.wideband import MARGIN, voice_odds
 from tiers.jit import kernel
 
+_VOICE_WEIGHT = 2.0
 _NEGLIGIBLE = 9.0  # a column this far below the best adds nothing to a sum of probabilities
 
 
@@ -31,11 +32,16 @@ class Hybrid:
     edges: NDArray[np.int32]  # stream k owns the columns edges[k]:edges[k + 1]
     log_priors: NDArray[np.float32]  # (columns,)
     stream_weights: NDArray[np.float32]
+    # For each column, 1 if it is `voiced` and -1 if `voiceless`. A classifier learns voicing from
+    # labels that began as the dictionary's, so these columns also hear the periodicity itself.
+    voicing: NDArray[np.int8] | None = field(default=None, kw_only=True)
 
     def scores(self, frames: NDArray[np.float32]) -> NDArray[np.float32]:
         """(frames, columns + 1) scores of frames that have the front end's margins."""
         scores = np.zeros((len(frames) - 2 * MARGIN, len(self.log_priors) + 1), np.float32)
         self.classifier.log_joint(frames, scores[:, :-1])
+        if self.voicing is not None:
+            _add_voicing(scores, voice_odds(frames[MARGIN:-MARGIN]), self.voicing)
         _scale(scores, self.edges, self.log_priors, self.stream_weights)
         return scores
 
@@ -49,6 +55,16 @@ class Hybrid:
     def ceiling(self, scores: NDArray[np.float32]) -> NDArray[np.float32]:
         """The most that any state could score on each frame."""
         return np.maximum.reduceat(scores[:, :-1], self.edges[:-1], axis=1).sum(1)
+
+
+@kernel
+def _add_voicing(
+    scores: NDArray[np.float32], odds: NDArray[np.float32], voicing: NDArray[np.int8]
+) -> None:
+    for c in range(len(voicing)):
+        if voicing[c]:
+            for t in range(len(scores)):
+                scores[t, c] += _VOICE_WEIGHT * min(voicing[c] * odds[t], 0)
 
 
 @kernel

@@ -19,30 +19,54 @@ from tiers.search.joint import run_edges
 from tiers.search.lattice import BETWEEN_WORDS, Choices
 from tiers.search.topology import GAP_PHONE
 
-DOUBTFUL, MISMATCHED = 0.5, 0.1  # a word's confidence below which it is listed, and marked
+_SLOPE, _EVEN_EVIDENCE = 1.3, 0.3  # from a word's mean evidence to the log odds that it is right
+_WEAK, _STRONG = 4.0, 11.0  # evidence for each phone of a transcript; good speech gives 25
+_LONG_RUN = 35  # phones with no gap
+DOUBTFUL, MISMATCHED = 0.5, 0.2  # a word's confidence below which it is listed, and marked
 NOT_TRANSCRIBED = "sound that the transcript lacks"
 NOT_HEARD = "not found in the recording"
 POOR_MATCH = "does not sound like this"
 
 
 class Judgement(NamedTuple):
-    phones: NDArray[np.float64]  # confidence, for each phone of the reading
+    phones: NDArray[np.float64]  # for each phone of the reading: the mean of its probability
     words: NDArray[np.float64]  # for each token: 0 if it was not found, NaN for a noise
+    belongs: bool  # whether the transcript, or a good part of it, is this recording's
 
 
 def judge(reading: Reading, transcript: Sequence[Choices]) -> Judgement:
-    edges = reading.edges
-    phones = means(reading.posteriors[:, 0], edges)
-    spoken = reading.origin[:, 1] >= 0
-    owner = reading.origin[spoken, 0]
+    """Evidence is how much better than sound in general a phone explains its frames."""
+    edges, spoken = reading.edges, reading.origin[:, 1] >= 0
+    evidence, owner = means(reading.evidence, edges), reading.origin[spoken, 0]
     counts = np.bincount(owner, minlength=len(transcript))
-    words = np.bincount(owner, phones[spoken], len(transcript)) / np.maximum(counts, 1)
+    by_word = np.bincount(owner, evidence[spoken], len(transcript)) / np.maximum(counts, 1)
+    words = (counts > 0) / (1 + np.exp(np.minimum(_SLOPE * (_EVEN_EVIDENCE - by_word), 50)))
     words[[not word for word in transcript]] = np.nan
-    return Judgement(phones, words)
+    wanted = sum(
+        count or len(word[0][0]) for count, word in zip(counts, transcript, strict=True) if word
+    )
+    belongs = not wanted or _belongs(reading, spoken, evidence * reading.lengths * spoken, wanted)
+    return Judgement(means(reading.posteriors[:, 0], edges), words, belongs)
+
+
+def _belongs(
+    reading: Reading, spoken: NDArray[np.bool_], evidence: NDArray[np.float64], wanted: int
+) -> bool:
+    """The search fits some of any transcript to any speech, but in scraps, and poorly."""
+    strength = evidence.sum() / wanted
+    gaps = (reading.phones == GAP_PHONE) & (reading.origin[:, 1] == BETWEEN_WORDS)
+    if strength > (_STRONG if gaps.any() else _WEAK):
+        return True
+    run = np.cumsum(gaps)
+    phones, support = np.bincount(run, spoken), np.bincount(run, evidence)
+    sure = phones[(phones >= _LONG_RUN) & (support > _STRONG * phones)].sum()
+    # In poor audio all evidence is weak, but the transcript still holds together.
+    whole = phones[phones >= _LONG_RUN].sum() > 0.8 * wanted and strength > _WEAK
+    return bool(sure > 0.1 * wanted or whole)
 
 
 def refuse_another_recordings(judgement: Judgement) -> None:
-    if np.isfinite(judgement.words).any() and np.nanmean(judgement.words) < 0.15:
+    if not judgement.belongs:
         raise MismatchError(
             "the transcript does not match the recording; check that it is this one's, and "
             "that the model and lexicon suit the language"

@@ -17,7 +17,7 @@ from tiers.alignment.landmarks import BURST, CHANGE, NONE, SOUND, VOICE, landmar
 from tiers.audio import Audio
 from tiers.clock import FRAMES
 from tiers.engine import Engine, Reading
-from tiers.search.joint import run_edges
+from tiers.search.joint import columns_of, run_edges
 
 # The kinds of junction, and the landmark sought at each.
 KINDS = {
@@ -41,6 +41,7 @@ KINDS = {
 PREDICTORS = ("constant", "landmark", "duration before", "duration after")
 _LANDMARKS = np.array(list(KINDS.values()))
 _LONGEST_DURATION = 0.2  # seconds; beyond that a longer phone says nothing more
+_LONGEST_STATE = 8  # frames
 _MOST_TAKEN = 0.8  # of a phone part, by the moves of its two boundaries
 
 
@@ -70,14 +71,23 @@ class Timing:
     offsets: NDArray[np.float64] = field(default_factory=_nothing)
 
     def junctions(self, engine: Engine, reading: Reading, audio: Audio) -> Junctions:
-        elements = engine.elements(reading.steps)[:, 0]
+        columns = columns_of(reading.steps, engine.topology)[:, 0]
+        elements = engine.topology.element[columns]
         edges = np.union1d(reading.edges, run_edges(elements))
         parts = elements[edges[:-1]]
         kinds = self.kinds[parts[:-1], parts[1:]]
         durations = np.minimum(FRAMES.seconds(np.diff(edges)), _LONGEST_DURATION)
         landmarks = landmark_offsets(audio.samples, self.bands, edges, _LANDMARKS[kinds])
-        columns = np.ones(len(kinds)), landmarks, durations[:-1], durations[1:]
-        return Junctions(edges, parts, kinds, np.stack(columns, axis=1))
+        # With no landmark, there is the middle of the transition: of one tail and the next head.
+        states = np.union1d(edges, run_edges(columns))
+        lengths, at = (
+            np.minimum(np.diff(states), _LONGEST_STATE),
+            np.searchsorted(states, edges[1:-1]),
+        )
+        middles = FRAMES.seconds(lengths[at] - lengths[at - 1]) / 2
+        landmarks = np.where(_LANDMARKS[kinds] == NONE, middles, landmarks)
+        predictors = np.ones(len(kinds)), landmarks, durations[:-1], durations[1:]
+        return Junctions(edges, parts, kinds, np.stack(predictors, axis=1))
 
     def shifts(self, junctions: Junctions) -> NDArray[np.float64]:
         """How far each junction should move, in seconds."""

@@ -84,6 +84,12 @@ def decibels(frames: NDArray[np.float32]) -> tuple[NDArray[np.float32], NDArray[
     return (frames[:, :-1] - _CENTRE) * float(_UNIT / _NEPERS), frames[:, -1] / _UNIT + _CENTRE
 
 
+def voice_odds(frames: NDArray[np.float32]) -> NDArray[np.float32]:
+    """Rough log odds that each frame is voiced: it is periodic, and strong below 350 Hz."""
+    levels, periodic = decibels(frames[:, [0, 1, 2, 3, -1]])
+    return np.clip(12 * (periodic - 0.62) + 0.12 * (levels.max(1) + 8), -4, 4)
+
+
 def frame_count(n_samples: int) -> int:
     return max(1, (n_samples + HOP // 2) // HOP)
 

@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterable, Sequence
 
 from tiers.errors import LexiconError
-from tiers.phonetics.phone_sets import IPA, PhoneSet
+from tiers.phonetics.phone_sets import PhoneSet
 from tiers.phonetics.phones import Phone, nearest
 from tiers.phonetics.tier_set import PAUSE
 
@@ -20,11 +20,11 @@ class Spelling:
     def __init__(self, phones: Sequence[str], native: PhoneSet, written: PhoneSet) -> None:
         self.written = written
         self._numbers = {name: n for n, name in enumerate(phones) if name != PAUSE}
-        self._by_name = native == written and native != IPA
         self._by_sound: dict[Phone, int] = {}
         for name, number in self._numbers.items():
             if phone := native.phone(name):
                 self._by_sound.setdefault(phone, number)
+        self._by_name = native == written or not self._by_sound
         self._seen: dict[str, tuple[int, ...]] = {}
 
     def __getitem__(self, symbol: str) -> tuple[int, ...]:
@@ -46,11 +46,10 @@ class Spelling:
         ]
 
     def _read(self, symbol: str) -> tuple[int, ...]:
+        for name in (symbol, self.written.bare(symbol)) if self._by_name else ():
+            if name in self._numbers:
+                return (self._numbers[name],)
         phone = self.written.phone(symbol)
-        if self._by_name or phone is None or not self._by_sound:
-            for name in (symbol, self.written.bare(symbol)):
-                if name in self._numbers and (self._by_name or not self._by_sound):
-                    return (self._numbers[name],)
         if phone is None or not self._by_sound:
             raise LexiconError(
                 f"the model has no phone for the symbol {symbol!r} ({self.written.name}): correct "

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -46,6 +46,7 @@ class TierSet:
     """Tiers over one set of phones."""
 
     tiers: tuple[TierRules, ...]
+    source: str = "the tier set"  # for messages
 
     @property
     def phones(self) -> list[str]:
@@ -63,15 +64,6 @@ class TierSet:
         for phone in self.phones:
             groups[tuple(self.parts(phone))].append(phone)
         return [group for group in groups.values() if len(group) > 1]
-
-    def merged_words(self, entries: Iterable[tuple[str, tuple[str, ...]]]) -> list[list[str]]:
-        """The groups of words that sound different, yet have the same elements on every tier."""
-        parts = {phone: self.parts(phone) for phone in self.phones}
-        groups: dict[object, dict[tuple[str, ...], str]] = defaultdict(dict)
-        for word, phones in entries:
-            groups[tuple(part for p in phones for part in parts[p])].setdefault(phones, word)
-        distinct = (sorted(set(group.values())) for group in groups.values())
-        return [words for words in distinct if len(words) > 1]
 
 
 def read_tier_set(path: str | Path) -> TierSet:
@@ -94,7 +86,7 @@ def parse_tier_set(text: str, source: str = "the tier set") -> TierSet:
     if not sections:
         raise FormatError(f"{source}: no line `tier NAME` was found")
     limits.enforce(source, len(sections), limits.TIERS, "tiers", "merge some")
-    tier_set = TierSet(tuple(_parse_tier(head, lines, source) for head, lines in sections))
+    tier_set = TierSet(tuple(_parse_tier(head, lines, source) for head, lines in sections), source)
     _check(tier_set, source)
     return tier_set
 

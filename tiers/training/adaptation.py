@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 
@@ -15,13 +16,15 @@ from tiers.corpus import Corpus, read_corpus
 from tiers.errors import ModelError
 from tiers.frontend.wideband import RATE
 from tiers.model import Model
+from tiers.phonetics.lexicon import Lexicon
 from tiers.search.topology import GAP_PHONE
 from tiers.training.conventions import Observed, fit_timing
 from tiers.training.inventories import LexiconSource
 from tiers.training.labelling import each_take, read_utterance, realign
 from tiers.training.learning import Learner
 from tiers.training.pools import pools
-from tiers.training.settings import Settings
+from tiers.training.settings import LARGE_CORPUS, Settings
+from tiers.training.stages import refitted
 from tiers.training.takes import OnFailure, Take, TakeReader, warn_of_failure
 
 
@@ -30,6 +33,7 @@ def adapt(
     corpus: Corpus,
     *,
     lexicon: LexiconSource | None = None,
+    speaker_lexicons: Mapping[str, Lexicon] | None = None,
     settings: Settings | None = None,
     jobs: int | None = None,
     seed: int = 0,
@@ -38,7 +42,7 @@ def adapt(
     """A copy of `model` that fits a speaker or corpus better.
 
     Transcripts alone adapt the network. Time-aligned phones, such as corrected TextGrids, also
-    teach it where their author puts boundaries. `on_failure` is as in `train`.
+    teach it where their author puts boundaries. The other options are `train`'s.
     """
     engine, hybrid = model.engine, model.engine.acoustics
     if not isinstance(hybrid.classifier, Network):
@@ -47,19 +51,24 @@ def adapt(
         model = model.with_lexicon(lexicon)
     on_failure = on_failure or warn_of_failure
     reader = TakeReader(engine.inventory.phones, model.native)
-    takes = reader.read_all(read_corpus(corpus), model.lexicon, {}, on_failure)
+    takes = reader.read_all(read_corpus(corpus), model.lexicon, speaker_lexicons or {}, on_failure)
     takes = realign(engine, takes, jobs, on_failure, trusting=False)
 
-    settings = settings or Settings.for_adaptation(sum(take.n_frames for take in takes))
+    n_frames = sum(take.n_frames for take in takes)
+    settings = settings or Settings.for_adaptation(n_frames)
     learner, rates = Learner(engine.topology, settings, seed, hybrid.classifier), settings.rates()
     source = pools(engine.frontend, engine.topology, takes, settings, len(rates), (seed,), jobs)
     steps = zip(source, rates, strict=True)
     for pool, rate in tqdm(steps, "adapting", len(rates), leave=False, disable=None, unit=""):
         learner.learn(pool, rate)
-    old, new = np.log([settings.loyalty, 1 - settings.loyalty], dtype=np.float32)
-    priors = np.logaddexp(old + hybrid.log_priors, new + learner.log_priors())
-    hybrid = replace(hybrid, classifier=learner.network(), log_priors=priors)
-    model = replace(model, engine=replace(engine, acoustics=hybrid), guesses=reader.guesses)
+    old, new = np.exp(hybrid.log_priors), np.exp(learner.log_priors())
+    priors = np.log(new + settings.loyalty * (old - new))
+    if n_frames < LARGE_CORPUS:  # too little to count durations, lags and departures anew
+        hybrid = replace(hybrid, classifier=learner.network(), log_priors=priors)
+        engine = replace(engine, acoustics=hybrid)
+    else:
+        engine = refitted(engine, learner.network(), priors, hybrid.stream_weights, takes)
+    model = replace(model, engine=engine, guesses=reader.guesses)
 
     # The network keeps its own boundaries, and the author's are learned as moves from them:
     # a network would learn a few files by heart, and then show no error left to correct.

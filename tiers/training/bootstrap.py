@@ -22,7 +22,7 @@ from tiers.phonetics.phone_sets import PhoneSet
 from tiers.search.joint import columns_of, run_edges
 from tiers.search.topology import GAP_PHONE, HUB, PAUSE_PHONE, Inventory, Topology
 from tiers.training.counting import Counts
-from tiers.training.expectations import guided
+from tiers.training.expectations import guided, voicing_columns
 from tiers.training.labelling import each_take, label_edges, read_utterance, steps_of
 from tiers.training.pools import Pool, pooled
 from tiers.training.takes import OnFailure, Steps, Take, Utterance
@@ -102,11 +102,17 @@ def bootstrap(
     weights = [_PHONE_WEIGHT, *(_SOURCE_WEIGHT if s else _TIER_WEIGHT for s in from_source)]
     bigram = np.zeros((len(inventory.phones),) * 2, np.float32)
 
-    trust = _FIRST_TRUST
+    trust, voicing = _FIRST_TRUST, voicing_columns(topology, inventory)
 
     def engine_of(mixtures: Mixtures, topology: Topology) -> Engine:
         used = np.array(weights[: len(mixtures.streams)], np.float32)
-        hybrid = Hybrid(mixtures, topology.stream_edges, mixtures.log_priors, used)
+        hybrid = Hybrid(
+            mixtures,
+            topology.stream_edges,
+            mixtures.log_priors,
+            used,
+            voicing=voicing if len(used) > 1 else None,
+        )
         engine = Engine(frontend, hybrid, topology, inventory, bigram, lags=len(used) > 1)
         return guided(engine, native, trust)
 
@@ -115,7 +121,7 @@ def bootstrap(
         examples = _realigned(engine_of(mixtures, topology), examples, jobs)
         counts = Counts(topology, (e.steps for e in examples if e.steps is not None))
         mixtures = _reestimated(mixtures, _labelled(topology, examples))
-        return replace(mixtures, log_priors=counts.log_priors()), counts.fitted(departures=False)
+        return replace(mixtures, log_priors=counts.log_priors()), counts.with_self_loops()
 
     examples = [e for e in map(partial(_evenly_cut, topology), examples) if e is not None]
     if not examples:
@@ -142,7 +148,8 @@ def bootstrap(
         mixtures = replace(tiers, streams=[mixtures.streams[0], *tiers.streams[1:]])
     for _ in range(3):
         mixtures, topology = iterate(mixtures, topology)
-    topology = Counts(topology, (e.steps for e in examples if e.steps is not None)).fitted()
+    counts = Counts(topology, (e.steps for e in examples if e.steps is not None))
+    topology = counts.fitted()._replace(lag_cost=topology.lag_cost)
     return engine_of(mixtures, topology), examples
 
 

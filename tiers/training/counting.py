@@ -13,7 +13,7 @@ from tiers.search.topology import GAP_PHONE, LEADS, PAUSE_PHONE, TRAILS, Topolog
 
 _RAREST_DEPARTURE = -5.0
 _OMISSION_WEIGHT = 0.7
-_LEAST_LAG_COST = 0.15
+_LAG_COSTS = 0.15, 2.0  # the least and the most for a frame
 
 
 class Counts:
@@ -55,25 +55,27 @@ class Counts:
         frames = self.frames[:-1]
         return np.log((frames + 3) * self._topology.n_streams / frames.sum() + 1e-4).astype("f4")
 
-    def fitted(
-        self, *, departures: bool = True, stream_weights: NDArray[np.float32] | None = None
-    ) -> Topology:
-        """The topology with its self-loops, lag costs and, if asked, departures re-estimated.
-
-        A tier's own costs take the same share of `stream_weights` as its evidence does.
-        """
-        topology = self._topology
-        weights = np.ones(topology.n_streams) if stream_weights is None else stream_weights
+    def with_self_loops(self) -> Topology:
+        """The topology with only its states' chances of lasting another frame re-estimated."""
         leaving = np.clip((self.visits + 1) / (self.frames + 2), 0.05, 0.9)
         stay, leave = np.log1p(-leaving).astype("f4"), np.log(leaving).astype("f4")
         stay[-1] = leave[-1] = 0  # a gap's cost is the lattice's business
+        return self._topology._replace(stay=stay, leave=leave)
+
+    def fitted(self, stream_weights: NDArray[np.float32] | None = None) -> Topology:
+        """The topology with its self-loops, lag costs and departures re-estimated.
+
+        A tier's own costs take the same share of `stream_weights` as its evidence does. Do not
+        repeat this often: best paths show fewer lags than there are, so the costs only grow.
+        """
+        topology = self.with_self_loops()
+        weights = np.ones(topology.n_streams) if stream_weights is None else stream_weights
         # Lags are geometric: a mean of m frames makes each frame cost log(1 + 1/m).
         mean_lag = (self.lagged + 2.0) / (self.changes[..., None] + 5.0)
-        lag_cost = np.maximum(np.log1p(1 / mean_lag), _LEAST_LAG_COST).astype("f4")
+        lag_cost = np.clip(np.log1p(1 / mean_lag), *_LAG_COSTS).astype("f4")
         for stream, first in enumerate(topology.unit_elements[PAUSE_PHONE]):
             lag_cost[first : topology.element[topology.stream_edges[stream + 1]]] *= weights[stream]
-        topology = topology._replace(stay=stay, leave=leave, lag_cost=lag_cost)
-        return topology._replace(**self._departures(weights)) if departures else topology
+        return topology._replace(lag_cost=lag_cost, **self._departures(weights))
 
     def _departures(self, weights: NDArray[np.floating]) -> dict[str, NDArray[np.float32]]:
         """Each way through a phone is weighted against the commonest way in that context."""

@@ -18,7 +18,7 @@ from tiers.engine import Engine
 from tiers.frontend.wideband import MARGIN, decibels
 from tiers.phonetics.phone_sets import PhoneSet
 from tiers.phonetics.phones import Phone
-from tiers.search.topology import FIRST_SPEECH_PHONE
+from tiers.search.topology import FIRST_SPEECH_PHONE, Inventory, Topology
 
 # The level below 350 Hz, from 500 to 3400 Hz and above 4000 Hz, in dB from the mean of speech,
 # and the periodicity in percent: their means, then their deviations.
@@ -44,7 +44,6 @@ class Guided(Hybrid):
     """A model's scores, plus how well each frame fits the broad class of each phone part."""
 
     classes: NDArray[np.int64]  # for each column of the phones; -1 where nothing is known
-    voicing: NDArray[np.float32]  # for each column: 1 if voiced, -1 if voiceless, else 0
     trust: float
 
     def scores(self, frames: NDArray[np.float32]) -> NDArray[np.float32]:
@@ -55,27 +54,25 @@ class Guided(Hybrid):
         fits = np.maximum(fits - fits.max(1, keepdims=True), _WORST)
         fits = np.hstack((fits, np.full((len(fits), 1), -1, np.float32)))
         scores[:, : len(self.classes)] += self.trust * fits[:, self.classes]
-        voiced = np.clip(12 * (periodicity - 0.62) + 0.12 * (cues[0] + 8), -4, 4)
-        told = np.flatnonzero(self.voicing)
-        scores[:, told] -= np.logaddexp(0, -voiced[:, None] * self.voicing[told])
         return scores
-
-
-def guided(engine: Engine, native: PhoneSet, trust: float) -> Engine:
-    """The engine with expectations added: of the phones by `trust`, of voicing in full."""
-    topology, inventory, hybrid = engine.topology, engine.inventory, engine.acoustics
-    signs = [{"voiced": 1, "voiceless": -1}.get(name, 0) for name in [*inventory.elements, ""]]
-    voicing = np.array(signs, np.float32)[topology.element]
-    voicing[hybrid.edges[len(hybrid.stream_weights)] :] = 0  # streams not yet in training
-    names = list(_CLASSES)
-    of_part = [names.index(c) if c in names else -1 for c in broad_classes(engine, native)]
-    classes = np.array(of_part)[topology.element[: topology.stream_edges[1]]]
-    parts = hybrid.classifier, hybrid.edges, hybrid.log_priors, hybrid.stream_weights
-    return replace(engine, acoustics=Guided(*parts, classes, voicing, trust))
 
 
 _MEANS, _DEVIATIONS = np.array(list(_CLASSES.values()), float).transpose(1, 0, 2)[:, :, None]
 _GAUSSIANS = Gaussians(_MEANS, _DEVIATIONS**2, np.ones((len(_CLASSES), 1)))
+
+
+def guided(engine: Engine, native: PhoneSet, trust: float) -> Engine:
+    """The engine with the expectations added to its scores, weighted by `trust`."""
+    topology, names = engine.topology, list(_CLASSES)
+    of_part = [names.index(c) if c in names else -1 for c in broad_classes(engine, native)]
+    classes = np.array(of_part)[topology.element[: topology.stream_edges[1]]]
+    return replace(engine, acoustics=Guided(**vars(engine.acoustics), classes=classes, trust=trust))
+
+
+def voicing_columns(topology: Topology, inventory: Inventory) -> NDArray[np.int8]:
+    """What `Hybrid.voicing` needs: which columns' elements are named `voiced` or `voiceless`."""
+    signs = [{"voiced": 1, "voiceless": -1}.get(name, 0) for name in inventory.elements]
+    return np.array(signs, np.int8)[topology.element[:-1]]
 
 
 def broad_classes(engine: Engine, native: PhoneSet) -> list[str | None]:

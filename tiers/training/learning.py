@@ -60,7 +60,7 @@ class Learner:
                 inputs = self._masked(splice(frames, block, self._context), frames.shape[1])
                 targets = np.zeros((len(block), len(self.frames)), np.float32)
                 np.put_along_axis(targets, labels[block], 1, axis=1)
-                if self._start is not None:
+                if self._settings.loyalty:
                     targets += self._settings.loyalty * (self._old_targets(inputs) - targets)
                 self._step(*self._mixed(inputs, targets), rate)
 
@@ -85,7 +85,8 @@ class Learner:
         ]
 
     def _old_targets(self, inputs: NDArray[np.float32]) -> NDArray[np.float32]:
-        assert self._start is not None
+        if self._start is None:
+            raise ValueError("loyalty needs a network to start from")
         edges = self._topology.stream_edges
         rates = np.exp(np.clip(self._start.outputs(inputs), -30, 10))
         return rates / np.repeat(np.add.reduceat(rates, edges[:-1], axis=1), np.diff(edges), axis=1)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from tiers.search.topology import Topology
 
-_LARGE_CORPUS = 300_000  # frames; 50 minutes
+LARGE_CORPUS = 300_000  # frames; 50 minutes
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Settings:
 
     @classmethod
     def for_corpus(cls, n_frames: int) -> Settings:
-        if n_frames < _LARGE_CORPUS:
+        if n_frames < LARGE_CORPUS:
             return cls(frames=min(max(130 * n_frames, 100_000), cls.frames + 4 * n_frames))
         return cls(
             context=(1, 2, 3, 5, 8, 13),
@@ -59,7 +59,7 @@ class Settings:
     def for_adaptation(cls, n_frames: int) -> Settings:
         """Small steps, held near the old network: the more so, the less speech there is."""
         return replace(
-            cls.for_corpus(_LARGE_CORPUS),
+            cls.for_corpus(LARGE_CORPUS),
             frames=min(12 * n_frames, 1_500_000 + n_frames),
             batch_size=256,
             rate=3e-4,

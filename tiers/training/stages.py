@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -10,8 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 from tqdm import tqdm
 
-from tiers.acoustic.hybrid import Hybrid
+from tiers.acoustic.hybrid import Classifier, Hybrid
 from tiers.acoustic.mixtures import evidence
+from tiers.acoustic.network import Network
 from tiers.corpus import Corpus, read_corpus
 from tiers.engine import Engine
 from tiers.errors import ModelError
@@ -22,13 +23,13 @@ from tiers.search.topology import build_topology
 from tiers.training import bootstrap
 from tiers.training.conventions import landmark_timing
 from tiers.training.counting import Counts
-from tiers.training.expectations import broad_classes, guided
+from tiers.training.expectations import broad_classes, guided, voicing_columns
 from tiers.training.inventories import LexiconSource, TierSource, training_lexicon, training_tiers
 from tiers.training.labelling import realign
 from tiers.training.learning import Learner
 from tiers.training.pools import pools
 from tiers.training.settings import Settings
-from tiers.training.takes import OnFailure, Take, TakeReader, warn_of_failure
+from tiers.training.takes import OnFailure, Steps, Take, TakeReader, warn_of_failure
 from tiers.training.tying import tie_contexts
 
 if TYPE_CHECKING:
@@ -60,7 +61,7 @@ def train(
     if preset not in PRESETS:
         raise ModelError(f"unknown preset {preset!r}: choose from {', '.join(PRESETS)}")
     recordings, on_failure = read_corpus(corpus), on_failure or warn_of_failure
-    words = training_lexicon(lexicon, phone_set)
+    words = training_lexicon(lexicon, phone_set, alone=tier_set is not None)
     if preset == "paper":
         from tiers.paper.training import train_paper
 
@@ -123,10 +124,7 @@ def _with_network(
         for pool, rate in zip(source, stage_rates, strict=True):
             learner.learn(pool, rate)
             progress.update()
-        hybrid = Hybrid(
-            learner.network(), engine.topology.stream_edges, learner.log_priors(), weights
-        )
-        engine = _recounted(engine, hybrid, takes, weights)
+        engine = refitted(engine, learner.network(), learner.log_priors(), weights, takes)
     progress.close()
     return engine
 
@@ -145,21 +143,31 @@ def _with_mixtures(
     )
     mixtures = bootstrap.flat_mixtures(engine.topology, from_source, [frames])
     mixtures = bootstrap.grown(mixtures, [(frames, labels)], most=8)
-    priors = Counts(engine.topology, _alignments(takes)).log_priors()
+    priors = Counts(engine.topology, alignments(takes)).log_priors()
     mixtures = replace(mixtures, log_priors=priors)
-    hybrid = Hybrid(mixtures, engine.topology.stream_edges, priors, engine.acoustics.stream_weights)
-    return _recounted(engine, hybrid, takes)
+    return refitted(engine, mixtures, priors, engine.acoustics.stream_weights, takes)
 
 
-def _recounted(
-    engine: Engine, hybrid: Hybrid, takes: Sequence[Take], shares: NDArray[np.float32] | None = None
+def refitted(
+    engine: Engine,
+    classifier: Classifier,
+    log_priors: NDArray[np.float32],
+    weights: NDArray[np.float32],
+    takes: Sequence[Take],
 ) -> Engine:
-    counts = Counts(engine.topology, _alignments(takes))
-    topology, bigram = counts.fitted(stream_weights=shares), counts.bigram()
+    """The engine with a new classifier, and with the search's costs counted from the takes."""
+    counts = Counts(engine.topology, alignments(takes))
+    # The weights of Gaussians only undo their overconfidence, so costs do not share them.
+    topology = counts.fitted(weights if isinstance(classifier, Network) else None)
+    voicing = voicing_columns(topology, engine.inventory)
     return replace(
-        engine, acoustics=hybrid, topology=topology, bigram=bigram, durations=counts.durations()
+        engine,
+        acoustics=Hybrid(classifier, topology.stream_edges, log_priors, weights, voicing=voicing),
+        topology=topology,
+        bigram=counts.bigram(),
+        durations=counts.durations(),
     )
 
 
-def _alignments(takes: Iterable[Take]) -> list[np.ndarray]:
-    return [u.steps for take in takes for u in take.utterances if u.steps is not None]
+def alignments(takes: Iterable[Take]) -> Iterator[Steps]:
+    return (u.steps for take in takes for u in take.utterances if u.steps is not None)
