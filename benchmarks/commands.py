@@ -48,7 +48,7 @@ COMMANDS = [
     "convert large -o tables --to csv",
     "adapt few.tsv -o adapted.tiers",
     "train few.tsv -o paper.tiers --preset paper",
-    "train few.tsv -o trained.tiers",
+    "train small.flac -o trained.tiers",
     "segment phones-100.txt",
     "segment phones-2000.txt",
 ]
@@ -72,19 +72,26 @@ SINGLE_CALLS = [
 ]
 
 
+# A process counts the memory of the one that started it, so a small one does the starting.
+LAUNCHER = """
+import resource, subprocess, sys, time
+started = time.perf_counter()
+status = subprocess.call([sys.executable, *sys.argv[1:]], stdout=subprocess.DEVNULL)
+usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss, status)
+"""
+
+
 def spawn(arguments):
-    """Wall seconds, processor seconds of all processes, and the largest one's peak MB."""
-    with tempfile.TemporaryFile("w+") as messages:
-        started = time.perf_counter()
-        process = subprocess.Popen(
-            [sys.executable, *arguments], stdout=subprocess.DEVNULL, stderr=messages
-        )
-        _, status, usage = os.wait4(process.pid, 0)
-        wall = time.perf_counter() - started
-        messages.seek(0)
-        note = f" ({messages.read().strip().splitlines()[-1].strip()})" if status else ""
-    megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    return wall, usage.ru_utime + usage.ru_stime, megabytes, note
+    """Wall seconds, processor seconds of all processes, the largest one's peak MB, and a note."""
+    command = [sys.executable, "-c", LAUNCHER, *arguments]
+    result = subprocess.run(command, capture_output=True, text=True, check=True)
+    wall, processor, peak, status = map(float, result.stdout.split())
+    remarks = [
+        line for line in result.stderr.splitlines() if not line.startswith((" ", "Check by"))
+    ]
+    note = f" ({remarks[-1]})" if status else ""
+    return wall, processor, peak / (2**20 if sys.platform == "darwin" else 2**10), note
 
 
 def report(title, arguments):

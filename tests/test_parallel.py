@@ -15,6 +15,7 @@ def test_work_that_proves_long_moves_to_workers(monkeypatch):
     if os.cpu_count() < 2:
         pytest.skip("one core")
     monkeypatch.setattr(parallel, "_WORTH_WORKERS", 0.2)
+    monkeypatch.setattr(parallel, "_TRIAL", 0.05)
 
     def slow(item):
         time.sleep(0.03)

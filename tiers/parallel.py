@@ -22,6 +22,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _WORTH_WORKERS = 3.0  # Seconds of work left; a worker takes about one to start.
+_TRIAL = 0.3  # Seconds of work to time before judging the rest.
 _CHUNKS_PER_WORKER = 64
 _LARGEST_CHUNK = 16
 
@@ -82,7 +83,7 @@ def _on_this_machine(
     for done, item in enumerate(items):
         left = max(done, 1) * 4 if total is None else total - done
         if jobs is None:
-            worth_it = done > 1 and spent > 0.05 and spent / (done - 1) * left > _WORTH_WORKERS
+            worth_it = done > 1 and spent > _TRIAL and spent / (done - 1) * left > _WORTH_WORKERS
         else:
             worth_it = jobs != 1
         if worth_it and left > 1:
