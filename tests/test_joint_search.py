@@ -1,6 +1,6 @@
 """The joint search against an enumeration of every combination of the tiers' own paths."""
 
-from itertools import combinations, product
+from itertools import combinations, pairwise, product
 
 import numpy as np
 import pytest
@@ -49,8 +49,8 @@ def unit_strings(topology, phones):
     ways = [([0], 0.0)]
     for phone in phones[1:]:
         units = range(topology.first_unit[phone], topology.first_unit[phone + 1])
-        ways = [(s + [u], w + topology.across[s[-1], u]) for s, w in ways for u in units]
-        ways += [(s + [u], w + topology.within[s[-1], u]) for s, w in ways for u in units]
+        ways = [([*s, u], w + topology.across[s[-1], u]) for s, w in ways for u in units]
+        ways += [([*s, u], w + topology.within[s[-1], u]) for s, w in ways for u in units]
         ways = [way for way in ways if np.isfinite(way[1])]
     return ways
 
@@ -58,7 +58,7 @@ def unit_strings(topology, phones):
 def skeleton(topology, units):
     """The (states, streams) columns of a unit string, and the states that follow a junction."""
     rows, junctions = [topology.columns[units[0], HUB, 0]], []
-    for a, b in zip(units, units[1:]):
+    for a, b in pairwise(units):
         rows += [topology.columns[a, b, 0]] * int(topology.has_tail[a])
         junctions.append(len(rows))
         rows += [topology.columns[a, b, 1]] * int(topology.has_head[b])
@@ -80,11 +80,18 @@ def brute_force(topology, phones, scores, lags):
                 moves = np.diff(anchor) > 0
                 columns = rows[anchor, 0]
                 total = weight + scores[frames, columns].sum()
-                total += np.where(moves, topology.leave[columns[:-1]], topology.stay[columns[:-1]]).sum()
+                total += np.where(
+                    moves, topology.leave[columns[:-1]], topology.stay[columns[:-1]]
+                ).sum()
                 options = []
                 for k in (1, 2):
-                    free = [s in junctions and lags and element[s - 1, k] != element[s, k] for s in states]
-                    times = product(*(frames[1:] if f else [t] for f, t in zip(free, entries)))
+                    free = [
+                        s in junctions and lags and element[s - 1, k] != element[s, k]
+                        for s in states
+                    ]
+                    times = product(
+                        *(frames[1:] if f else [t] for f, t in zip(free, entries, strict=False))
+                    )
                     options.append([t for t in times if all(np.diff(t) > 0)])
                 for timings in product(*options):
                     table = np.array([entries, *timings]).reshape(3, -1)
@@ -94,7 +101,9 @@ def brute_force(topology, phones, scores, lags):
                     for k in (1, 2):
                         own = first + np.searchsorted(table[k], frames, "right")
                         value += scores[frames, rows[own, k]].sum()
-                        for mine, theirs in zip(own[own != anchor], anchor[own != anchor]):
+                        for mine, theirs in zip(
+                            own[own != anchor], anchor[own != anchor], strict=False
+                        ):
                             old, new = element[min(mine, theirs), k], element[max(mine, theirs), k]
                             value -= topology.lag_cost[old, new, LEADS if mine > theirs else TRAILS]
                     best = max(best, value)

@@ -54,6 +54,8 @@ class Engine:
     bigram: NDArray[np.float32]  # (phones, phones) log weights, for decoding with no transcript
     lags: bool = True
     durations: Durations | None = None
+    # The shortfall at which a recognized word is as likely to be outside the list as in it.
+    doubt: float = 1.0
 
     def __getstate__(self) -> dict[str, object]:
         return {name: getattr(self, name) for name in self.__dataclass_fields__}

@@ -29,9 +29,10 @@ SILENCE = np.zeros(3 * HOP, np.float32)
 
 _BEAM = 30.0
 _ENDINGS = 10  # final states to look at; a word has several
-_MARGIN, _LAG_GAIN = 18.0, 1.0  # more than weighing, and than lags, are likely to make up
-_PART_WEIGHT, _DURATION_WEIGHT, _TEMPERATURE = 2.0, 0.7, 4.5
-_FIT_SLOPE, _EVEN_FIT = 1.0, -9.0
+_MARGIN, _LAG_GAIN = 25.0, 1.0  # more than weighing, and than lags, are likely to make up
+# Fitted to held-out words of the monosyllables' training and dev lists.
+_PART_WEIGHT, _DURATION_WEIGHT = 3.5, 1.4
+_TEMPERATURE, _USUAL_SHORTFALL, _DOUBT_SLOPE = 6.0, 0.3, 4.5
 _MOST_VARIANTS = 24  # of a phrase, whose words' variants multiply
 
 
@@ -47,7 +48,7 @@ class Recognition(NamedTuple):
 class _Candidate(NamedTuple):
     word: int
     total: float
-    fit: float
+    shortfall: float  # of its mean phone part
     route: Route
 
 
@@ -129,21 +130,22 @@ class Vocabulary:
         for route in routes:
             if (word := int(self._endings[route.last_node, 0])) in found:
                 continue
-            parts, lengths, by_part, fit = _shortfalls(
+            parts, lengths, shortfall, spoken = _shortfalls(
                 route.steps, topology.columns, topology.element, scores, ceiling
             )
-            total = route.score + _PART_WEIGHT * by_part
+            total = route.score - _PART_WEIGHT * shortfall
             if durations:
                 total += _DURATION_WEIGHT * durations.log_score(parts, lengths)
-            found[word] = _Candidate(word, total, fit, route)
+            found[word] = _Candidate(word, total, shortfall / spoken, route)
         return sorted(found.values(), key=lambda each: (-each.total, each.word))
 
     def _ranked(self, found: list[_Candidate], n_best: int) -> Recognition:
         found = sorted(found, key=lambda each: -each.total)
-        shares = [math.exp((each.total - found[0].total) / _TEMPERATURE) for each in found]
-        # The odds that what was said is none of these, given how well the best fits.
-        others = math.exp(min(_FIT_SLOPE * (_EVEN_FIT - found[0].fit), 50))
-        whole = sum(shares) + others
+        # The worse even the best word fits, the less its lead over the others means.
+        temperature = _TEMPERATURE * max(1, found[0].shortfall / _USUAL_SHORTFALL)
+        shares = [math.exp((each.total - found[0].total) / temperature) for each in found]
+        outside = math.exp(min(_DOUBT_SLOPE * (found[0].shortfall / self.engine.doubt - 1), 50))
+        whole = sum(shares) + outside
         ranked = [(self.words[each.word], p / whole) for each, p in zip(found, shares, strict=True)]
         return Recognition(*ranked[0], ranked[:n_best])
 
@@ -155,11 +157,10 @@ def _shortfalls(
     element: NDArray[np.int32],
     scores: NDArray[np.float32],
     ceiling: NDArray[np.float32],
-) -> tuple[NDArray[np.int32], NDArray[np.int64], float, float]:
-    """A route's phone parts, their lengths, and how far they score below the best labels.
+) -> tuple[NDArray[np.int32], NDArray[np.int64], float, int]:
+    """A route's parts and their lengths; the sum, and the count, of the spoken parts' shortfalls.
 
-    That is given twice: as the sum of the parts' means, and as the fit, in which a part counts by
-    the root of its length.
+    A part's shortfall is how far its frames score, on average, below their best labels.
     """
     parts, lengths = np.empty(len(steps), np.int32), np.zeros(len(steps), np.int64)
     losses = np.zeros(len(steps))
@@ -171,14 +172,11 @@ def _shortfalls(
             last += 1
             parts[last] = part
         lengths[last] += 1
-        losses[last] -= ceiling[t]
+        losses[last] += ceiling[t]
         for k in range(table.shape[3]):
-            losses[last] += scores[t, table[a, b, crossed >> k & 1, k]]
-    by_part = fit = 0.0
-    spoken = 0
+            losses[last] -= scores[t, table[a, b, crossed >> k & 1, k]]
+    total, spoken = 0.0, 0
     for i in range(last + 1):
         if parts[i] != PAUSE_PHONE:
-            by_part += losses[i] / lengths[i]
-            fit += losses[i] / np.sqrt(lengths[i])
-            spoken += 1
-    return parts[: last + 1], lengths[: last + 1], by_part, fit / np.sqrt(spoken)
+            total, spoken = total + losses[i] / lengths[i], spoken + 1
+    return parts[: last + 1], lengths[: last + 1], total, spoken

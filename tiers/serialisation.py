@@ -42,6 +42,7 @@ def pack(engine: Engine, timing: Timing, lexicon: Lexicon, native: PhoneSet) -> 
     settings = {
         **engine.inventory._asdict(),
         "lags": engine.lags,
+        "doubt": engine.doubt,
         "native_phone_set": native.name,
         "lexicon_phone_set": lexicon.phone_set.name,
     }
@@ -63,7 +64,16 @@ def unpack(stored: Stored) -> tuple[Engine, Timing, Lexicon, PhoneSet]:
     hybrid = Hybrid(classifier, topology.stream_edges, **group("scores"))
     frontend, bigram = Wideband(**group("frontend")), group("phones")["bigram"]
     durations = Durations(**group("durations")) if group("durations") else None
-    engine = Engine(frontend, hybrid, topology, inventory, bigram, settings["lags"], durations)
+    engine = Engine(
+        frontend,
+        hybrid,
+        topology,
+        inventory,
+        bigram,
+        settings["lags"],
+        durations,
+        settings["doubt"],
+    )
     _check_sizes(engine)
     lexicon = Lexicon.from_text(stored.texts["lexicon"], settings["lexicon_phone_set"])
     return engine, Timing(**group("timing")), lexicon, phone_set(settings["native_phone_set"])

@@ -17,7 +17,7 @@ def model_tiers(engine: Engine, reading: Reading, times: NDArray[np.float64]) ->
     elements, names = engine.elements(reading.steps), engine.inventory.elements
     tiers = []
     for stream, name in enumerate(engine.inventory.tiers, 1):
-        edges = run_edges(elements[:, stream])
+        edges = _lasting_runs(elements[:, stream], times)
         labels = [names[element] for element in elements[edges[:-1], stream].tolist()]
         confidences = means(reading.posteriors[:, stream], edges)
         tiers.append(Tier.from_edges(name, times[edges], labels, confidences))
@@ -35,11 +35,17 @@ def grouped(
 
     `keys` and `confidences` have one value for each phone, and `times` are the phones' edges.
     """
-    edges = run_edges(keys)
+    edges = _lasting_runs(keys, times)
     chosen = keys[edges[:-1]]
     text = [labels[key] if key >= 0 else "" for key in chosen.tolist()]
     sure = np.where(chosen >= 0, means(confidences, edges), np.nan)
     return Tier.from_edges(name, times[edges], text, sure)
+
+
+def _lasting_runs(values: NDArray[np.integer], times: NDArray[np.float64]) -> NDArray[np.int64]:
+    """The edges of runs of equal values, not counting values that take no time."""
+    lasting = np.flatnonzero(times[1:] > times[:-1])
+    return np.append(lasting[run_edges(values[lasting])[:-1]], len(values))
 
 
 def means(values: NDArray[np.floating], edges: NDArray[np.int64]) -> NDArray[np.float64]:

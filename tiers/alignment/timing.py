@@ -18,6 +18,7 @@ from tiers.audio import Audio
 from tiers.clock import FRAMES
 from tiers.engine import Engine, Reading
 from tiers.search.joint import columns_of, run_edges
+from tiers.search.topology import PAUSE_PHONE
 
 # The kinds of junction, and the landmark sought at each.
 KINDS = {
@@ -42,6 +43,7 @@ PREDICTORS = ("constant", "landmark", "duration before", "duration after")
 _LANDMARKS = np.array(list(KINDS.values()))
 _LONGEST_DURATION = 0.2  # seconds; beyond that a longer phone says nothing more
 _LONGEST_STATE = 8  # frames
+_SHORTEST_PAUSE = 0.015
 _MOST_TAKEN = 0.8  # of a phone part, by the moves of its two boundaries
 
 
@@ -107,6 +109,12 @@ class Timing:
         taken = np.maximum(shifts[:-1], 0) + np.maximum(-shifts[1:], 0)
         allowed = np.minimum(1, _MOST_TAKEN * np.diff(knots) / np.maximum(taken, 1e-9))
         shifts[1:-1] *= np.where(shifts[1:-1] > 0, allowed[1:], allowed[:-1])
-        times = np.interp(frames, junctions.edges, knots + shifts).round(5)
+        knots += shifts
+        # What a glottal onset leaves of a short pause is no pause.
+        slivers = 1 + np.flatnonzero(
+            (junctions.parts == PAUSE_PHONE)[1:-1] & (np.diff(knots)[1:-1] < _SHORTEST_PAUSE)
+        )
+        knots[slivers + 1] = knots[slivers]
+        times = np.interp(frames, junctions.edges, knots).round(5)
         times[-1] = audio.duration
         return times

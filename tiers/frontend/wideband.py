@@ -85,9 +85,12 @@ def decibels(frames: NDArray[np.float32]) -> tuple[NDArray[np.float32], NDArray[
 
 
 def voice_odds(frames: NDArray[np.float32]) -> NDArray[np.float32]:
-    """Rough log odds that each frame is voiced: it is periodic, and strong below 350 Hz."""
-    levels, periodic = decibels(frames[:, [0, 1, 2, 3, -1]])
-    return np.clip(12 * (periodic - 0.62) + 0.12 * (levels.max(1) + 8), -4, 4)
+    """Log odds that each frame is voiced: it is periodic, and strong below 550 Hz.
+
+    The weights were fitted to Praat's voicing decisions on LibriSpeech.
+    """
+    levels, periodic = decibels(frames[:, [1, 2, 3, 4, 5, -1]])
+    return np.clip(9.5 * periodic + 0.2 * levels.mean(1) - 5.5, -5, 5)
 
 
 def frame_count(n_samples: int) -> int:

@@ -22,6 +22,7 @@ class Settings:
     phone_contexts: int = 1  # the most columns for the head, or the tail, of one phone part
     tier_contexts: int = 1  # and of one tier element
     phone_weight: float = 0.35  # the phones' share of a frame's score; the tiers split the rest
+    doubt: float = 0.75  # see Engine; a model of one voice fits its words closely
     # Learning
     frames: int = 5_000_000  # distorted frames shown to the network in all
     batch_size: int = 512
@@ -44,6 +45,7 @@ class Settings:
             hidden=(384, 384, 256),
             phone_contexts=4,
             phone_weight=0.55,
+            doubt=1.0,
             frames=max(10 * n_frames, cls.frames),
             batch_size=1024,
             rate=1.5e-3,

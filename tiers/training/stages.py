@@ -85,7 +85,9 @@ def train(
     settings = settings or Settings.for_corpus(sum(take.n_frames for take in takes))
     sample = [(evidence(e.frames)[0], e.steps) for e in examples if e.steps is not None]
     contexts = [settings.phone_contexts, *[settings.tier_contexts] * len(from_source)]
-    engine = replace(engine, topology=tie_contexts(engine.topology, sample, contexts))
+    engine = replace(
+        engine, topology=tie_contexts(engine.topology, sample, contexts), doubt=settings.doubt
+    )
     if preset == "gaussian":
         engine = _with_mixtures(engine, from_source, takes, settings, seed, jobs)
     else:
