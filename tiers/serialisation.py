@@ -42,6 +42,7 @@ def pack(engine: Engine, timing: Timing, lexicon: Lexicon, native: PhoneSet) -> 
     settings = {
         **engine.inventory._asdict(),
         "lags": engine.lags,
+        "gap_share": hybrid.gap_share,
         "doubt": engine.doubt,
         "native_phone_set": native.name,
         "lexicon_phone_set": lexicon.phone_set.name,
@@ -61,7 +62,12 @@ def unpack(stored: Stored) -> tuple[Engine, Timing, Lexicon, PhoneSet]:
     classifier = (
         Network.from_arrays(network) if network else Mixtures.from_arrays(group("mixtures"))
     )
-    hybrid = Hybrid(classifier, topology.stream_edges, **group("scores"))
+    hybrid = Hybrid(
+        classifier,
+        topology.stream_edges,
+        **group("scores"),
+        gap_share=settings["gap_share"],
+    )
     frontend, bigram = Wideband(**group("frontend")), group("phones")["bigram"]
     durations = Durations(**group("durations")) if group("durations") else None
     engine = Engine(

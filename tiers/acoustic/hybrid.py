@@ -24,8 +24,8 @@ class Classifier(Protocol):
 class Hybrid:
     """Scores are log p(column | frame) / p(column), times the weight of the column's stream.
 
-    That is how much better the column explains the frame than sound in general does. So a score
-    of 0 is the model of a gap, and it is appended as the last column.
+    That is how much better the column explains the frame than sound in general does. A last
+    column scores a gap: sound that the transcript does not account for.
     """
 
     classifier: Classifier
@@ -35,6 +35,9 @@ class Hybrid:
     # For each column, 1 if it is `voiced` and -1 if `voiceless`. A classifier learns voicing from
     # labels that began as the dictionary's, so these columns also hear the periodicity itself.
     voicing: NDArray[np.int8] | None = field(default=None, kw_only=True)
+    # A gap's share of the best score on each frame. With none, words picked from a long
+    # transcript would always explain untranscribed speech better than a gap.
+    gap_share: float = field(default=0.0, kw_only=True)
 
     def scores(self, frames: NDArray[np.float32]) -> NDArray[np.float32]:
         """(frames, columns + 1) scores of frames that have the front end's margins."""
@@ -43,6 +46,8 @@ class Hybrid:
         if self.voicing is not None:
             _add_voicing(scores, voice_odds(frames[MARGIN:-MARGIN]), self.voicing)
         _scale(scores, self.edges, self.log_priors, self.stream_weights)
+        # Every stream of a gap reads the last column.
+        scores[:, -1] = self.gap_share / (len(self.edges) - 1) * self.ceiling(scores)
         return scores
 
     def posteriors(

@@ -15,37 +15,29 @@ from tiers.search.joint import run_edges
 def model_tiers(engine: Engine, reading: Reading, times: NDArray[np.float64]) -> list[Tier]:
     """The model's own tiers. `times` gives the time of every frame edge."""
     elements, names = engine.elements(reading.steps), engine.inventory.elements
-    tiers = []
-    for stream, name in enumerate(engine.inventory.tiers, 1):
-        edges = _lasting_runs(elements[:, stream], times)
-        labels = [names[element] for element in elements[edges[:-1], stream].tolist()]
-        confidences = means(reading.posteriors[:, stream], edges)
-        tiers.append(Tier.from_edges(name, times[edges], labels, confidences))
-    return tiers
+    return [
+        grouped(name, elements[:, stream], names, times, reading.posteriors[:, stream])
+        for stream, name in enumerate(engine.inventory.tiers, 1)
+    ]
 
 
 def grouped(
     name: str,
-    keys: NDArray[np.int64],
+    keys: NDArray[np.integer],
     labels: Sequence[str],
     times: NDArray[np.float64],
-    confidences: NDArray[np.float64],
+    confidences: NDArray[np.floating],
 ) -> Tier:
     """One interval for each run of equal keys, labelled `labels[key]`, or empty if that is -1.
 
-    `keys` and `confidences` have one value for each phone, and `times` are the phones' edges.
+    `times` are the edges of what `keys` and `confidences` describe; what takes no time is dropped.
     """
-    edges = _lasting_runs(keys, times)
-    chosen = keys[edges[:-1]]
-    text = [labels[key] if key >= 0 else "" for key in chosen.tolist()]
-    sure = np.where(chosen >= 0, means(confidences, edges), np.nan)
-    return Tier.from_edges(name, times[edges], text, sure)
-
-
-def _lasting_runs(values: NDArray[np.integer], times: NDArray[np.float64]) -> NDArray[np.int64]:
-    """The edges of runs of equal values, not counting values that take no time."""
     lasting = np.flatnonzero(times[1:] > times[:-1])
-    return np.append(lasting[run_edges(values[lasting])[:-1]], len(values))
+    edges = run_edges(keys[lasting])
+    firsts = lasting[edges[:-1]]
+    text = [labels[key] if key >= 0 else "" for key in keys[firsts].tolist()]
+    sure = np.where(keys[firsts] >= 0, means(confidences[lasting], edges), np.nan)
+    return Tier.from_edges(name, np.append(times[firsts], times[-1]), text, sure)
 
 
 def means(values: NDArray[np.floating], edges: NDArray[np.int64]) -> NDArray[np.float64]:

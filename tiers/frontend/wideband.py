@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,6 +26,7 @@ _NEPERS = np.log(10) / 10  # natural-log power in a decibel
 _FLOOR_DB = 72.0  # below the loudest speech, in each band
 _SPEECH_RANGE_DB = 32.0
 _SPAN = 500
+_ONE_VOICE, _PHRASE_PAUSE, _PHRASE_SPEECH = 2000, 22, 90  # frames
 # The mean spectrum of less speech than this says more about its vowels than its microphone.
 _COLOUR_FRAMES = 150.0
 _LOW, _HIGH = 4, 22  # the bands from about 300 to 3400 Hz, which every channel passes
@@ -51,32 +53,29 @@ class Wideband:
 
         Level and colour are those of the nearest `span` frames of speech.
         """
-        logs, speech = self._log_bands(samples)
-        features = _normalise(logs, speech, self.typical, span)
-        features[MARGIN:-MARGIN, -1] += _UNIT * periodicity(samples, len(speech))
+        power = self._power(samples)
+        features = np.empty((len(power) + 2 * MARGIN, power.shape[1] + 1), np.float32)
+        for start, stop in pairwise(_phrase_edges(power)):
+            skipped = MARGIN * (start > 0)  # the margins between phrases are their neighbours
+            phrase = _normalise(*_floored_logs(power[start:stop]), self.typical, span)
+            features[start + skipped : stop + 2 * MARGIN] = phrase[skipped:]
+        features[MARGIN:-MARGIN, -1] += _UNIT * periodicity(samples, len(power))
         return features
-
-    def _log_bands(
-        self, samples: NDArray[np.float32]
-    ) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
-        """The floored log bands, with margins, and which frames are loud enough to be speech."""
-        count = frame_count(len(samples))
-        power = np.zeros((count + 2 * MARGIN, self.mel.shape[1]), np.float32)
-        inner = power[MARGIN:-MARGIN]
-        for start in range(0, count, _BLOCK):
-            rows = inner[start : start + _BLOCK]
-            # With the default `norm`, numpy takes a path that is ten times as slow.
-            spectra = np.fft.rfft(_windowed(samples, start, len(rows), _WINDOW), norm="ortho")
-            np.matmul(_squared(spectra.view(np.float32)), self.mel, out=rows)
-        speech, peak = _find_speech(inner)
-        power += np.float32(np.exp(peak - _FLOOR_DB * _NEPERS))
-        return np.log(power, out=power), speech
 
     def survey(self, samples: NDArray[np.float32]) -> tuple[NDArray[np.bool_], NDArray[np.float32]]:
         """Which frames are loud enough to be speech, and their contribution to `typical`."""
-        logs, speech = self._log_bands(samples)
+        logs, speech = _floored_logs(self._power(samples))
         mean = logs[MARGIN:-MARGIN][speech].mean(0)
         return speech, mean - mean[_LOW:_HIGH].mean()
+
+    def _power(self, samples: NDArray[np.float32]) -> NDArray[np.float32]:
+        power = np.empty((frame_count(len(samples)), self.mel.shape[1]), np.float32)
+        for start in range(0, len(power), _BLOCK):
+            rows = power[start : start + _BLOCK]
+            # With the default `norm`, numpy takes a path that is ten times as slow.
+            spectra = np.fft.rfft(_windowed(samples, start, len(rows), _WINDOW), norm="ortho")
+            np.matmul(_squared(spectra.view(np.float32)), self.mel, out=rows)
+        return power
 
 
 def decibels(frames: NDArray[np.float32]) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
@@ -97,14 +96,41 @@ def frame_count(n_samples: int) -> int:
     return max(1, (n_samples + HOP // 2) // HOP)
 
 
-def _find_speech(power: NDArray[np.float32]) -> tuple[NDArray[np.bool_], float]:
-    """The frames well above the noise, and the log power of the loudest twentieth of a second."""
+def _levels(power: NDArray[np.float32]) -> tuple[NDArray[np.float32], float, float]:
+    """Each frame's log power; that of the loudest twentieth of a second; and speech's least."""
     level = np.log(power.sum(1) + np.float32(1e-20))
     width = min(5, len(level))
     peak = float(np.convolve(level, np.full(width, 1 / width), "valid").max())
     noise = float(np.partition(level, len(level) // 10)[len(level) // 10])
-    threshold = max(peak - _SPEECH_RANGE_DB * _NEPERS, noise + 0.3 * (peak - noise))
-    return level >= min(threshold, peak - 1e-3), peak
+    return level, peak, min(noise + 0.3 * (peak - noise), peak - 1e-3)
+
+
+def _floored_logs(power: NDArray[np.float32]) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
+    """The log bands, with margins, and which frames are loud enough to be speech."""
+    level, peak, least = _levels(power)
+    logs = np.full(
+        (len(power) + 2 * MARGIN, power.shape[1]), np.exp(peak - _FLOOR_DB * _NEPERS), "f4"
+    )
+    logs[MARGIN:-MARGIN] += power
+    return np.log(logs, out=logs), level >= max(least, peak - _SPEECH_RANGE_DB * _NEPERS)
+
+
+def _phrase_edges(power: NDArray[np.float32]) -> list[int]:
+    """Cut a long recording in its pauses, after each of which the voice may be another."""
+    if len(power) <= _ONE_VOICE:
+        return [0, len(power)]
+    level, peak, least = _levels(power)
+    # The peak of each half second and its neighbours, for a quiet voice beside a loud one.
+    peaks = np.pad(np.maximum.reduceat(level, np.arange(0, len(level), 50)), 1, "edge")
+    nearby = np.maximum.reduce([peaks[:-2], peaks[1:-1], peaks[2:]]).repeat(50)[: len(level)]
+    least = min(max(least, peak - 50 * _NEPERS), peak - 1e-3)
+    spoken = np.flatnonzero(level >= np.maximum(least, nearby - _SPEECH_RANGE_DB * _NEPERS))
+    edges, used = [0], 0
+    for last in np.flatnonzero(np.diff(spoken) > _PHRASE_PAUSE).tolist():
+        if min(last - used, len(spoken) - last) >= _PHRASE_SPEECH:
+            edges.append(int(spoken[last] + spoken[last + 1]) // 2)
+            used = last
+    return [*edges, len(level)]
 
 
 @kernel

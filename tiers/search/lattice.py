@@ -47,7 +47,7 @@ class Costs(NamedTuple):
 
     pause: float = 2.0
     gap: float = 30.0  # to leave the transcript
-    skip: float = 3.0  # for a leap over words inside a gap
+    skip: float = 5.0  # for a leap over words inside a gap
 
 
 class WordLattice(NamedTuple):

@@ -47,7 +47,7 @@ class Topology(NamedTuple):
 
     @property
     def n_columns(self) -> int:
-        """Not counting the last column, which a gap reads and which is always 0."""
+        """Not counting the last column, which a gap reads."""
         return len(self.element) - 1
 
     @property

@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from tiers.paper.model import PaperModel
 
 PRESETS = ("default", "linear", "gaussian", "paper")
+_GAP_SHARE = 0.45
 _TRUST = 0.5  # in phonetic expectations, which keep a network's own labels from drifting
 
 
@@ -160,11 +161,13 @@ def refitted(
     """The engine with a new classifier, and with the search's costs counted from the takes."""
     counts = Counts(engine.topology, alignments(takes))
     # The weights of Gaussians only undo their overconfidence, so costs do not share them.
-    topology = counts.fitted(weights if isinstance(classifier, Network) else None)
+    network = isinstance(classifier, Network)
+    topology = counts.fitted(weights if network else None)
     voicing = voicing_columns(topology, engine.inventory)
+    parts = classifier, topology.stream_edges, log_priors, weights
     return replace(
         engine,
-        acoustics=Hybrid(classifier, topology.stream_edges, log_priors, weights, voicing=voicing),
+        acoustics=Hybrid(*parts, voicing=voicing, gap_share=_GAP_SHARE * network),
         topology=topology,
         bigram=counts.bigram(),
         durations=counts.durations(),

@@ -1,0 +1,110 @@
+"""The first search through a transcript, with the tiers in step and no beam for users to set."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import suppress
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tiers.engine import Engine
+from tiers.errors import SearchError
+from tiers.search.joint import Product, run_edges
+from tiers.search.lattice import BETWEEN_WORDS, Choices, Costs, transcript
+from tiers.search.topology import GAP_PHONE
+
+COSTS = Costs()
+_BEAM, _GAP_BEAM, _WIDE_BEAM = 40.0, 80.0, 250.0
+_SHORT_GAPS = 100  # frames
+_MOST_STRAY_WORDS = 3
+
+
+class Draft(NamedTuple):
+    """The first search's result, in which the tiers keep step."""
+
+    phones: NDArray[np.int32]
+    edges: NDArray[np.int64]
+    origin: NDArray[np.int32]
+    evidence: NDArray[np.float32]  # (frames,)
+
+    def until(self, frame: int) -> Draft:
+        kept = int(np.searchsorted(self.edges, frame))
+        edges = np.append(self.edges[:kept], frame)
+        return Draft(self.phones[:kept], edges, self.origin[:kept], self.evidence[:frame])
+
+
+def draft_of(
+    engine: Engine,
+    scores: NDArray[np.float32],
+    words: Sequence[Choices],
+    *,
+    gaps: bool = True,
+    open_end: bool = False,
+) -> Draft:
+    """Search the bare transcript first: a gap can only win where that scores worse than one."""
+
+    def search(with_gaps: bool, beam: float) -> Draft:
+        lattice, origin = transcript(words, COSTS, gaps=with_gaps)
+        product = Product(lattice, engine.topology, lags=False)
+        if open_end:
+            product.graph.final[:] = 0
+        route = product.routes(scores, beam=beam, retry=beam == _WIDE_BEAM)[0]
+        nodes, edges = route.visits()
+        return Draft(lattice.phones[nodes], edges, origin[nodes], engine.evidence(scores, route))
+
+    if not gaps:
+        return search(False, _WIDE_BEAM)
+    with suppress(SearchError):
+        draft = search(False, _BEAM)
+        if (
+            _deepest_dip(draft.evidence - scores[:, -1] * engine.topology.n_streams)
+            < 0.7 * COSTS.gap
+        ):
+            return draft
+    with suppress(SearchError):
+        draft = search(True, _GAP_BEAM)
+        # During a long gap, lucky matches further on can push the right path out of the beam.
+        if np.diff(draft.edges)[draft.phones == GAP_PHONE].sum() < _SHORT_GAPS:
+            return draft
+    return search(True, _WIDE_BEAM)
+
+
+def _deepest_dip(evidence: NDArray[np.float32]) -> float:
+    """How much the worst stretch of frames loses to a gap."""
+    running = np.append(0, np.cumsum(evidence))
+    return float((np.maximum.accumulate(running) - running).max())
+
+
+def with_stray_words(
+    engine: Engine, scores: NDArray[np.float32], draft: Draft, words: Sequence[Choices]
+) -> Draft:
+    """Put a few words that were passed over back into their gap, if it is about their length.
+
+    They were most likely said in an unexpected way, and an interval is of more use than none.
+    """
+    between = draft.origin[:, 1] == BETWEEN_WORDS
+    runs = list(pairwise(run_edges(between).tolist())) if GAP_PHONE in draft.phones else []
+    for first, stop in reversed(runs):
+        gaps = first + np.flatnonzero(draft.phones[first:stop] == GAP_PHONE)
+        if not between[first] or not len(gaps):
+            continue
+        word = draft.origin[first - 1, 0] + 1 if first else 0
+        stray = words[word : draft.origin[stop, 0] if stop < len(between) else len(words)]
+        head, tail = gaps[0], gaps[-1] + 1
+        start, end = draft.edges[head], draft.edges[tail]
+        n_phones = sum(len(choices[0][0]) for choices in stray if choices)
+        if len(stray) > _MOST_STRAY_WORDS or not 4 * n_phones <= end - start <= 25 * n_phones:
+            continue
+        with suppress(SearchError):
+            inner = draft_of(engine, scores[start:end], stray, gaps=False)
+            origin = inner.origin + np.array([word, 0, 0], np.int32)
+            draft = Draft(
+                np.concatenate((draft.phones[:head], inner.phones, draft.phones[tail:])),
+                np.concatenate((draft.edges[:head], start + inner.edges[:-1], draft.edges[tail:])),
+                np.concatenate((draft.origin[:head], origin, draft.origin[tail:])),
+                np.concatenate((draft.evidence[:start], inner.evidence, draft.evidence[end:])),
+            )
+    return draft
