@@ -13,7 +13,7 @@ from tiers.acoustic.mixtures import Mixtures
 from tiers.acoustic.network import Network
 from tiers.alignment.timing import Timing
 from tiers.engine import Engine
-from tiers.frontend.wideband import Wideband
+from tiers.frontend.wideband import HOP, Wideband
 from tiers.phonetics.lexicon import Lexicon
 from tiers.phonetics.phone_sets import PhoneSet, phone_set
 from tiers.search.topology import Inventory, Topology
@@ -80,17 +80,19 @@ def unpack(stored: Stored) -> tuple[Engine, Timing, Lexicon, PhoneSet]:
         durations,
         settings["doubt"],
     )
-    _check_sizes(engine)
+    timing = Timing(**group("timing"))
+    _check_sizes(engine, timing)
     lexicon = Lexicon.from_text(stored.texts["lexicon"], settings["lexicon_phone_set"])
-    return engine, Timing(**group("timing")), lexicon, phone_set(settings["native_phone_set"])
+    return engine, timing, lexicon, phone_set(settings["native_phone_set"])
 
 
-def _check_sizes(engine: Engine) -> None:
+def _check_sizes(engine: Engine, timing: Timing) -> None:
     """The kernels check no bounds, so the parts of a file must fit one another."""
     topology, hybrid = engine.topology, engine.acoustics
     phones, tiers, elements = map(len, engine.inventory)
     units, columns = len(topology.has_head), len(topology.element)
-    shapes = [
+    parts = int(topology.element[topology.stream_edges[1]])
+    shapes: list[tuple[NDArray[Any], tuple[int, ...]]] = [
         (topology.first_unit, (phones + 1,)),
         (topology.has_tail, (units,)),
         (topology.within, (units, units)),
@@ -103,6 +105,8 @@ def _check_sizes(engine: Engine) -> None:
         (np.asarray(hybrid.voicing), (columns - 1,)),
         (hybrid.stream_weights, (tiers + 1,)),
         (engine.bigram, (phones, phones)),
+        (timing.kinds, (parts, parts)),
+        *zip(engine.durations or (), [(parts, parts), (parts, parts), (parts,)], strict=False),
     ]
     indices = [(topology.first_unit, units), (topology.columns, columns - 1)]
     indices += [(topology.element, elements)]
@@ -110,3 +114,4 @@ def _check_sizes(engine: Engine) -> None:
         np.all((array >= 0) & (array <= most)) for array, most in indices
     ):
         raise ValueError("its arrays do not fit one another")
+    engine.acoustics.scores(engine.frontend.frames(np.ones(HOP, np.float32)))  # numpy checks these

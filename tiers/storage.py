@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from tiers import limits
 from tiers.errors import ModelError
-from tiers.files import atomic_write
+from tiers.files import PathLike, atomic_write
 
 FORMAT_VERSION = 1
 _HEADER = "model.json"
@@ -28,7 +28,7 @@ class Stored(NamedTuple):
 
 
 def write_model(
-    path: str | Path,
+    path: PathLike,
     kind: str,
     settings: dict[str, Any],
     arrays: dict[str, NDArray[Any]],
@@ -47,7 +47,7 @@ def write_model(
             archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
 
 
-def read_model(path: str | Path) -> Stored:
+def read_model(path: PathLike) -> Stored:
     try:
         with zipfile.ZipFile(path) as archive:
             return _read(archive, path)
@@ -59,7 +59,7 @@ def read_model(path: str | Path) -> Stored:
         raise ModelError(f"{path}: the model is damaged ({error})") from None
 
 
-def _read(archive: zipfile.ZipFile, path: str | Path) -> Stored:
+def _read(archive: zipfile.ZipFile, path: PathLike) -> Stored:
     size = sum(member.file_size for member in archive.infolist())
     limits.enforce(path, size, limits.MODEL_BYTES, "unpacked bytes", "is it a tiers model?")
     header = json.loads(archive.read(_HEADER))

@@ -27,7 +27,7 @@ class Durations(NamedTuple):
     ) -> Durations:
         """From strings of parts with their lengths. Part 0 is the pause, whose length is free."""
         rows = [np.stack((np.roll(p, 1), p, np.roll(p, -1), n), axis=1) for p, n in strings]
-        table = np.concatenate(rows)
+        table = np.concatenate(rows, dtype=np.int64)
         table = table[(table[:, 1] > 0) & (table[:, :3] < n_parts).all(1)]
         previous, part, following, lengths = table.T
         rest = np.log(lengths)

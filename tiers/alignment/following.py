@@ -15,6 +15,7 @@ from tiers.search.topology import GAP_PHONE, PAUSE_PHONE
 
 _WORDS_A_PIECE = 220  # more than anyone says in that time
 _FURTHEST_LEAP = 4000  # words; about half an hour of text that the recording lacks
+_PROBE = 900  # frames
 _LONGEST_PIECE = 4 * PIECE
 # About one second of clearly matching speech; and two after a gap, where a stock phrase may fit.
 _ANCHOR_EVIDENCE, _RESUMING_EVIDENCE = 250.0, 600.0
@@ -49,8 +50,11 @@ def _pieces(
         draft = draft_of(engine, scores, near, open_end=True)
         cut = _last_anchor(draft)
         if cut is None and GAP_PHONE in draft.phones and word + len(near) < len(words):
+            # Searching far is slow, so first see whether the latest seconds are there at all.
             far = words[word : word + _FURTHEST_LEAP]
-            cut = _last_anchor(draft_of(engine, scores, far, open_end=True))
+            if probe := _last_anchor(draft_of(engine, scores[-_PROBE:], far, open_end=True)):
+                reach = far[: probe[2] + _WORDS_A_PIECE // 4]
+                cut = _last_anchor(draft_of(engine, scores, reach, open_end=True))
         if cut is None and len(scores) >= _LONGEST_PIECE:
             cut = _any_cut(draft)
         wanted = 2 * len(scores)

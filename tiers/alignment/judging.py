@@ -112,7 +112,8 @@ def mismatch_tier(found: Sequence[Concern], duration: float) -> list[Tier]:
 
 def filled(tier: Tier, duration: float) -> Tier:
     """The tier from 0 to `duration`, with empty labels where it had nothing."""
-    intervals, reached = [], 0.0
+    intervals: list[Interval] = []
+    reached = 0.0
     for interval in [*tier, Interval(duration, duration, "")]:
         for piece in (Interval(reached, interval.start, ""), interval):
             if piece.end <= reached:

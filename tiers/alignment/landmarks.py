@@ -96,7 +96,7 @@ def _sound_onset(power: NDArray[np.float32], start: int, edge: int, stop: int) -
     """Go back through creak and glottal pulses to the last 30 ms of quiet before them."""
     loud = 0.0
     for band in range(1, 5):
-        loud += _mean(power, band, edge, min(edge + 30, stop))
+        loud += float(_mean(power, band, edge, min(edge + 30, stop)))
     onset = edge
     for t in range(edge + 2, max(start, edge - _LONGEST_ONSET), -1):
         level = 0.0

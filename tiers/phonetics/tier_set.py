@@ -6,11 +6,10 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 
 from tiers import limits
 from tiers.errors import FormatError
-from tiers.files import read_text
+from tiers.files import PathLike, read_text
 
 PAUSE = "pause"  # how a tier file names the pause, in a rule's context
 SILENCE = "silence"  # what every tier says during one
@@ -66,7 +65,7 @@ class TierSet:
         return [group for group in groups.values() if len(group) > 1]
 
 
-def read_tier_set(path: str | Path) -> TierSet:
+def read_tier_set(path: PathLike) -> TierSet:
     """Read a tier file; docs/tiers.md describes the format."""
     return parse_tier_set(read_text(path), str(path))
 

@@ -9,7 +9,7 @@ junctions, and it is an ordinary graph for the one Viterbi decoder.
 from __future__ import annotations
 
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -68,7 +68,8 @@ class Product:
         # For each state: the nodes on either side, its step, and the final node that it stands for.
         self.sides, self.steps, self._endings, *arrays = _expand(
             lattice.phones, lattice.initial, lattice.final, junctions, weights, first_hub,
-            topology.first_unit, *topology[1:3], *topology[5:], lags,
+            topology.first_unit, topology.has_head, topology.has_tail, topology.columns,
+            topology.element, topology.stay, topology.leave, topology.lag_cost, lags,
         )  # fmt: skip
         self.graph = Graph.from_arcs(*arrays)
 
@@ -188,7 +189,12 @@ def _expand(
     leave: NDArray[np.float32],
     lag_cost: NDArray[np.float32],
     lags: bool,
-) -> tuple[NDArray[np.generic], ...]:
+) -> tuple[NDArray[Any], ...]:
+    """States and arcs: a hub for each unit of each node, then for each junction one state a mask.
+
+    Mask 0 is the first unit's tail, and the full mask is the second unit's head; a unit that
+    lacks that state lends its hub. Arcs lead from each mask to every mask that contains it.
+    """
     n_streams = table.shape[3]
     everyone = (1 << n_streams) - 1
     # The streams that cross in their own time: the phones, and each tier that changes element.

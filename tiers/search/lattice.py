@@ -64,7 +64,7 @@ BETWEEN_WORDS, NOISE = -1, -2
 _LEAPS = [(k + 1, 4**k) for k in range(6)]
 
 
-def chains(strings: Iterable[Sequence[int]]) -> Lattice:
+def chains(strings: Iterable[Sequence[int] | NDArray[np.integer]]) -> Lattice:
     """Parallel phone strings, each of which starts and ends with its pause."""
     rows = list(strings)
     stops = np.cumsum([len(row) for row in rows])
@@ -152,6 +152,6 @@ def transcript(words: Sequence[Choices], costs: Costs, *, gaps: bool) -> WordLat
             arcs += [(node, node + 1, 0.0) for node in range(first, len(nodes) - 1)]
             word_ends.append(len(nodes) - 1)
     table = np.array(nodes, np.int32)
-    steps = np.array(arcs, np.float64).reshape(-1, 3)
-    lattice = Lattice.of(table[:, 0], *steps.T, initial, [pause])
+    sources, targets, weights = np.array(arcs, np.float64).reshape(-1, 3).T
+    lattice = Lattice.of(table[:, 0], sources, targets, weights, initial, [pause])
     return WordLattice(lattice, table[:, 1:])

@@ -57,7 +57,7 @@ def adapt(
     n_frames = sum(take.n_frames for take in takes)
     settings = settings or Settings.for_adaptation(n_frames)
     learner, rates = Learner(engine.topology, settings, seed, hybrid.classifier), settings.rates()
-    source = pools(engine.frontend, engine.topology, takes, settings, len(rates), (seed,), jobs)
+    source = pools(engine, takes, settings, len(rates), (seed,), jobs)
     steps = zip(source, rates, strict=True)
     for pool, rate in tqdm(steps, "adapting", len(rates), leave=False, disable=None, unit=""):
         learner.learn(pool, rate)

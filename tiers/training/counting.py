@@ -75,9 +75,10 @@ class Counts:
         lag_cost = np.clip(np.log1p(1 / mean_lag), *_LAG_COSTS).astype("f4")
         for stream, first in enumerate(topology.unit_elements[PAUSE_PHONE]):
             lag_cost[first : topology.element[topology.stream_edges[stream + 1]]] *= weights[stream]
-        return topology._replace(lag_cost=lag_cost, **self._departures(weights))
+        within, across = self._departures(weights)
+        return topology._replace(lag_cost=lag_cost, within=within, across=across)
 
-    def _departures(self, weights: NDArray[np.floating]) -> dict[str, NDArray[np.float32]]:
+    def _departures(self, weights: NDArray[np.floating]) -> list[NDArray[np.float32]]:
         """Each way through a phone is weighted against the commonest way in that context."""
         topology, elements = self._topology, self._topology.unit_elements
         inner, outer = np.isfinite(topology.within), np.isfinite(topology.across)
@@ -101,10 +102,8 @@ class Counts:
         across = edge(between) + edge(between.T).T
         across[GAP_PHONE], across[:, GAP_PHONE] = across[PAUSE_PHONE], across[:, PAUSE_PHONE]
         within = substitution((self.unit_pairs * inner).T).T
-        return {
-            "within": np.where(inner, within, -np.inf).astype("f4"),
-            "across": np.where(outer, across, -np.inf).astype("f4"),
-        }
+        steps = (inner, within), (outer, across)
+        return [np.where(allowed, weight, -np.inf).astype("f4") for allowed, weight in steps]
 
     def durations(self) -> Durations:
         return Durations.fit(self._strings, self._topology.element[self._topology.stream_edges[1]])

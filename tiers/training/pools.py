@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tiers import parallel
+from tiers.engine import Engine
 from tiers.frontend.wideband import HOP, MARGIN, Wideband
 from tiers.search.joint import columns_of
 from tiers.search.topology import HUB, PAUSE_PHONE, Topology
@@ -27,8 +28,7 @@ Pool = tuple[NDArray[np.float32], NDArray[np.int32]]
 
 
 def pools(
-    frontend: Wideband,
-    topology: Topology,
+    engine: Engine,
     takes: Sequence[Take],
     settings: Settings,
     n_pools: int,
@@ -36,8 +36,9 @@ def pools(
     jobs: int | None,
 ) -> Iterator[Pool]:
     """Each pool is made by other processes while the one before is being learned."""
+    assert isinstance(engine.frontend, Wideband)
     tasks = _tasks(takes, settings.pool_frames, np.random.default_rng(seed))
-    work = partial(_distorted, frontend, topology, settings)
+    work = partial(_distorted, engine.frontend, engine.topology, settings)
 
     def make() -> Pool:
         batch, size = [], 0

@@ -121,9 +121,7 @@ def _with_network(
     for stage, stage_rates in enumerate((rates[:halfway], rates[halfway:])):
         if stage:
             takes = realign(guided(engine, native, _TRUST), takes, jobs, on_failure)
-        source = pools(
-            engine.frontend, engine.topology, takes, settings, len(stage_rates), (seed, stage), jobs
-        )
+        source = pools(engine, takes, settings, len(stage_rates), (seed, stage), jobs)
         for pool, rate in zip(source, stage_rates, strict=True):
             learner.learn(pool, rate)
             progress.update()
@@ -141,9 +139,7 @@ def _with_mixtures(
     jobs: int | None,
 ) -> Engine:
     """Context-dependent Gaussians, fitted to distorted speech so that they meet real silence."""
-    frames, labels = next(
-        pools(engine.frontend, engine.topology, takes, settings, 1, (seed,), jobs)
-    )
+    frames, labels = next(pools(engine, takes, settings, 1, (seed,), jobs))
     mixtures = bootstrap.flat_mixtures(engine.topology, from_source, [frames])
     mixtures = bootstrap.grown(mixtures, [(frames, labels)], most=8)
     priors = Counts(engine.topology, alignments(takes)).log_priors()

@@ -1,0 +1,84 @@
+"""Model files: those of every released format still open, and bad ones are refused.
+
+tests/models has tiny models trained on the demo sentence, each with the TextGrid that it gave.
+"""
+
+import io
+import json
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import tiers
+from tiers import limits
+from tiers.demonstration import RECORDING, TRANSCRIPT
+from tiers.errors import LimitError, ModelError
+from tiers.storage import FORMAT_VERSION
+
+MODELS = Path(__file__).parent / "models"
+NETWORK = MODELS / "format-1-default.tiers"
+
+
+@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+@pytest.mark.parametrize("preset", ["default", "gaussian", "paper"])
+def test_a_released_model_gives_what_it_gave(version, preset):
+    path = MODELS / f"format-{version}-{preset}.tiers"
+    alignment = tiers.load(path).align(RECORDING, TRANSCRIPT.read_text())
+    scores = tiers.score(path.with_suffix(".TextGrid"), alignment)
+    assert all(scores[name].frames_correct > 97 for name in alignment.names)
+
+
+def rewritten(path, name, change):
+    with zipfile.ZipFile(NETWORK) as old, zipfile.ZipFile(path, "w") as new:
+        for member in old.namelist():
+            new.writestr(member, change(old.read(member)) if member == name else old.read(member))
+    return path
+
+
+def test_a_later_format_is_refused(tmp_path):
+    def later(header):
+        return json.dumps(json.loads(header) | {"version": FORMAT_VERSION + 1})
+
+    with pytest.raises(ModelError, match=r"new\.tiers: .*format version.*upgrade"):
+        tiers.load(rewritten(tmp_path / "new.tiers", "model.json", later))
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["topology/columns", "topology/stay", "network/weights1", "frontend/mel", "timing/kinds"],
+)
+def test_arrays_that_do_not_fit_are_refused(tmp_path, name):
+    def shortened(content):
+        np.save(buffer := io.BytesIO(), np.load(io.BytesIO(content))[:-1])
+        return buffer.getvalue()
+
+    with pytest.raises(ModelError, match=r"odd\.tiers: the model is damaged"):
+        tiers.load(rewritten(tmp_path / "odd.tiers", f"{name}.npy", shortened))
+
+
+@given(share=st.floats(0, 0.999), cut=st.booleans())
+def test_a_cut_or_corrupted_file_is_refused_or_unharmed(tmp_path_factory, share, cut):
+    content = bytearray(NETWORK.read_bytes())
+    place = int(share * len(content))
+    content[place] ^= 0x5A
+    path = tmp_path_factory.mktemp("model") / "hurt.tiers"
+    path.write_bytes(content[:place] if cut else content)
+    try:
+        tiers.load(path).save(path)
+    except tiers.TiersError as error:
+        assert "hurt.tiers" in str(error)
+    else:
+        tiers.load(NETWORK).save(whole := path.with_name("whole.tiers"))
+        assert path.read_bytes() == whole.read_bytes()
+
+
+def test_a_missing_or_oversized_file_is_refused(monkeypatch):
+    with pytest.raises(ModelError, match=r"nowhere\.tiers: cannot read"):
+        tiers.load("nowhere.tiers")
+    monkeypatch.setattr(limits, "MODEL_BYTES", 1000)
+    with pytest.raises(LimitError, match="unpacked bytes"):
+        tiers.load(NETWORK)
