@@ -19,7 +19,7 @@ from tiers.search.topology import GAP_PHONE
 COSTS = Costs()
 _BEAM, _GAP_BEAM, _WIDE_BEAM = 40.0, 80.0, 250.0
 _SHORT_GAPS = 100  # frames
-_MOST_STRAY_WORDS = 3
+_MOST_STRAY_WORDS, _SHORT_WORD = 3, 5  # words, phones
 
 
 class Draft(NamedTuple):
@@ -81,25 +81,33 @@ def _deepest_dip(evidence: NDArray[np.float32]) -> float:
 def with_stray_words(
     engine: Engine, scores: NDArray[np.float32], draft: Draft, words: Sequence[Choices]
 ) -> Draft:
-    """Put a few words that were passed over back into their gap, if it is about their length.
+    """Put back a few words that were passed over, if their gap is about their length.
 
     They were most likely said in an unexpected way, and an interval is of more use than none.
+    One short word is put back even with no room, as it may have been all but swallowed.
     """
     between = draft.origin[:, 1] == BETWEEN_WORDS
     runs = list(pairwise(run_edges(between).tolist())) if GAP_PHONE in draft.phones else []
     for first, stop in reversed(runs):
-        gaps = first + np.flatnonzero(draft.phones[first:stop] == GAP_PHONE)
-        if not between[first] or not len(gaps):
-            continue
-        word = draft.origin[first - 1, 0] + 1 if first else 0
-        stray = words[word : draft.origin[stop, 0] if stop < len(between) else len(words)]
-        head, tail = gaps[0], gaps[-1] + 1
-        start, end = draft.edges[head], draft.edges[tail]
+        room = np.diff(draft.edges)[first:stop][draft.phones[first:stop] == GAP_PHONE].sum()
+        before = int(draft.origin[first - 1, 0]) if first else -1
+        after = int(draft.origin[stop, 0]) if stop < len(between) else len(words)
+        stray = words[before + 1 : after]
         n_phones = sum(len(choices[0][0]) for choices in stray if choices)
-        if len(stray) > _MOST_STRAY_WORDS or not 4 * n_phones <= end - start <= 25 * n_phones:
+        least = 0 if len(stray) == 1 and n_phones <= _SHORT_WORD else 4 * n_phones
+        if (
+            not between[first]
+            or len(stray) > _MOST_STRAY_WORDS
+            or not least < room <= 25 * n_phones
+        ):
             continue
+        # Search again from the word before to the word after.
+        in_word = draft.origin[:, 1] != BETWEEN_WORDS
+        neighbours = np.flatnonzero(in_word & np.isin(draft.origin[:, 0], (before, after)))
+        head, tail = neighbours.min(initial=first), neighbours.max(initial=stop - 1) + 1
+        start, end, word = draft.edges[head], draft.edges[tail], max(before, 0)
         with suppress(SearchError):
-            inner = draft_of(engine, scores[start:end], stray, gaps=False)
+            inner = draft_of(engine, scores[start:end], words[word : after + 1], gaps=False)
             origin = inner.origin + np.array([word, 0, 0], np.int32)
             draft = Draft(
                 np.concatenate((draft.phones[:head], inner.phones, draft.phones[tail:])),

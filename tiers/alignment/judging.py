@@ -19,10 +19,11 @@ from tiers.search.joint import run_edges
 from tiers.search.lattice import BETWEEN_WORDS, Choices
 from tiers.search.topology import GAP_PHONE
 
-_SLOPE, _EVEN_EVIDENCE = 1.3, 0.3  # from a word's mean evidence to the log odds that it is right
+_SLOPE, _EVEN_EVIDENCE = 1.5, 0.5  # from a word's mean evidence to the log odds that it is right
+_MIDDLING = 2.0
 _WEAK, _STRONG = 4.0, 11.0  # evidence for each phone of a transcript; good speech gives 25
 _LONG_RUN = 35  # phones with no gap
-DOUBTFUL, MISMATCHED = 0.5, 0.2  # a word's confidence below which it is listed, and marked
+DOUBTFUL, MISMATCHED = 0.5, 0.1  # a word's confidence below which it is listed, and marked
 NOT_TRANSCRIBED = "sound that the transcript lacks"
 NOT_HEARD = "not found in the recording"
 POOR_MATCH = "does not sound like this"
@@ -39,7 +40,8 @@ def judge(reading: Reading, transcript: Sequence[Choices]) -> Judgement:
     edges, spoken = reading.edges, reading.origin[:, 1] >= 0
     evidence, owner = means(reading.evidence, edges), reading.origin[spoken, 0]
     counts = np.bincount(owner, minlength=len(transcript))
-    by_word = np.bincount(owner, evidence[spoken], len(transcript)) / np.maximum(counts, 1)
+    # One more, middling, phone keeps a reduced `the` from looking like a mistake.
+    by_word = (np.bincount(owner, evidence[spoken], len(transcript)) + _MIDDLING) / (counts + 1)
     words = (counts > 0) / (1 + np.exp(np.minimum(_SLOPE * (_EVEN_EVIDENCE - by_word), 50)))
     words[[not word for word in transcript]] = np.nan
     wanted = sum(

@@ -46,7 +46,7 @@ class Costs(NamedTuple):
     """What a transcript's lattice charges, in the units of the acoustic log scores."""
 
     pause: float = 2.0
-    gap: float = 30.0  # to leave the transcript
+    gap: float = 36.0  # to leave the transcript
     skip: float = 5.0  # for a leap over words inside a gap
 
 
