@@ -21,7 +21,7 @@ from tiers.errors import TiersError
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_WORTH_WORKERS = 3.0  # Seconds of work left; a worker takes about one to start.
+_WORTH_WORKERS = 5.0  # Seconds of work left; a worker takes about one to start.
 _TRIAL = 0.3  # Seconds of work to time before judging the rest.
 _CHUNKS_PER_WORKER = 64
 _LARGEST_CHUNK = 16

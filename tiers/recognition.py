@@ -27,12 +27,13 @@ from tiers.search.topology import PAUSE_PHONE
 # Put around a recording: a word trimmed to its first sound needs the frames that overlap it.
 SILENCE = np.zeros(3 * HOP, np.float32)
 
-_BEAM = 30.0
+_BEAM = 48.0
+_TOKENS = 40  # live paths, for a list of one word; more words need more, but far fewer each
 _ENDINGS = 10  # final states to look at; a word has several
 _MARGIN, _LAG_GAIN = 25.0, 1.0  # more than weighing, and than lags, are likely to make up
 # Fitted to held-out words of the monosyllables' training and dev lists.
-_PART_WEIGHT, _DURATION_WEIGHT = 3.5, 1.4
-_TEMPERATURE, _USUAL_SHORTFALL, _DOUBT_SLOPE = 6.0, 0.3, 4.5
+_PART_WEIGHT, _DURATION_WEIGHT = 3.0, 0.8
+_TEMPERATURE, _USUAL_SHORTFALL, _DOUBT_SLOPE = 5.0, 0.3, 4.5
 _MOST_VARIANTS = 24  # of a phrase, whose words' variants multiply
 
 
@@ -66,6 +67,7 @@ class Vocabulary:
         self.guesses: dict[str, tuple[str, ...]] = {}
         self._choices = [self._read(word, lexicon, spelling) for word in self.words]
         self._lattice, self._endings = word_tree(self._choices)
+        self._most_tokens = round(_TOKENS * len(self.words) ** 0.36)
         self._tree = Product(self._lattice, engine.topology, lags=False)
 
     def __len__(self) -> int:
@@ -89,9 +91,13 @@ class Vocabulary:
         """Search with the tiers in step; then let them lag, where that could change the winner."""
         wanted, ceiling = min(n_best, len(self)), self.engine.acoustics.ceiling(scores)
         search = partial(self._tree.routes, scores, _ENDINGS * wanted)
-        found = self._weigh(search(beam=_BEAM, margin=_MARGIN), scores, ceiling)
+        found = self._weigh(
+            search(beam=_BEAM, most_tokens=self._most_tokens, margin=_MARGIN), scores, ceiling
+        )
         if len(found) < wanted:
-            found = self._weigh(search(), scores, ceiling)
+            found = self._weigh(
+                search(beam=9 * _BEAM, most_tokens=50 * wanted + 5000), scores, ceiling
+            )
         close = [each for each in found if each.total > found[0].total - _LAG_GAIN]
         if len(close) > 1 and self.engine.lags:
             lagged = [self._with_lags(each.route, scores) for each in close]

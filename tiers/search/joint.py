@@ -81,24 +81,28 @@ class Product:
         beam: float = np.inf,
         windows: NDArray[np.int64] | None = None,
         margin: float = np.inf,
+        most_tokens: int = 0,
         retry: bool = True,
     ) -> list[Route]:
         """The best routes into `count` different final states, best first, within `margin`.
 
         `windows`, (nodes, 2), confines each node to a range of frames. If the beam loses every
-        path, the search is repeated without it, unless `retry` is off.
+        path, the search is repeated with wider ones, unless `retry` is off.
         """
         corridor = None
         if windows is not None:
             limits = windows[self.sides[:, 0], 0], windows[self.sides[:, 1], 1]
             corridor = np.stack(limits, axis=1).astype(np.int32)
         search = partial(best_endings, self.graph, scores, count, corridor=corridor, margin=margin)
-        try:
-            paths = search(beam=beam)
-        except SearchError:
-            if not retry:
-                raise
-            paths = search()
+        for wider in (1, 3, np.inf):
+            try:
+                paths = search(
+                    beam=wider * beam, most_tokens=most_tokens * (1 if wider == 1 else 8)
+                )
+                break
+            except SearchError:
+                if not retry or wider * beam == np.inf:
+                    raise
         routes = []
         for states, score in paths:
             steps = self.steps[states]

@@ -9,6 +9,7 @@ from tiers.errors import SearchError
 from tiers.jit import kernel
 from tiers.search.graph import Graph
 
+_BINS = 64
 _ANY_TIME = np.empty((0, 2), np.int32)
 
 
@@ -42,16 +43,18 @@ def best_endings(
     beam: float = np.inf,
     corridor: NDArray[np.int32] | None = None,
     margin: float = np.inf,
+    most_tokens: int = 0,
 ) -> list[Path]:
     """The best path into each of the `count` best final states, best first.
 
-    Paths that end more than `margin` behind the best are left out.
+    Paths that end more than `margin` behind the best are left out. With `most_tokens`, the
+    beam narrows on frames where more paths than about that many are inside it.
     """
     matrix = graph.checked_scores(scores)
     if corridor is not None and corridor.shape != (len(graph.columns), 2):
         raise ValueError(f"corridor has shape {corridor.shape}; need ({len(graph.columns)}, 2)")
     limits = _ANY_TIME if corridor is None else corridor
-    ends, totals, trail = _pass_tokens(*graph, matrix, float(beam), limits)
+    ends, totals, trail = _pass_tokens(*graph, matrix, float(beam), most_tokens, limits)
     if not len(ends):
         raise SearchError(f"the recording is too short: no path fits its {len(matrix)} frames")
     best = np.argsort(-totals, kind="stable")[:count]
@@ -69,6 +72,7 @@ def _pass_tokens(
     final: NDArray[np.float32],
     scores: NDArray[np.float32],
     beam: float,
+    most_tokens: int,
     corridor: NDArray[np.int32],
 ) -> tuple[NDArray[np.int32], NDArray[np.float64], NDArray[np.int32]]:
     n_states, n_streams = columns.shape
@@ -78,7 +82,7 @@ def _pass_tokens(
     used = 0
     # The best token that has reached each state for the next frame, and a list of those states.
     total = np.full(n_states, -np.inf)
-    origin = np.full(n_states, -1, np.int32)
+    origin = np.empty(n_states, np.int32)
     reached = np.empty(n_states + 1, np.uint32)
     # The tokens of the current frame.
     live_state = np.empty(n_states, np.uint32)
@@ -88,7 +92,7 @@ def _pass_tokens(
     least = -np.inf
     for s in range(n_states):
         if initial[s] > -np.inf:
-            reached[n_reached], total[s] = s, initial[s]
+            reached[n_reached], total[s], origin[s] = s, initial[s], -1
             n_reached += 1
 
     # Unsigned indices spare the loops numba's test for a negative one, and counting with
@@ -110,6 +114,8 @@ def _pass_tokens(
         if used + n_reached >= len(trail):
             trail, used = _make_room(trail, used, live_row[:n_reached])
         n_live, n_reached, least = n_reached, 0, best - beam
+        if 0 < most_tokens < n_live and beam < np.inf:
+            least = best - _narrowed(live_total[:n_live], best, beam, most_tokens)
         for c in range(n_live):
             state, so_far, head = live_state[c], live_total[c], live_row[c]
             if not so_far > least:
@@ -134,6 +140,20 @@ def _pass_tokens(
             live_total[n_ends] = live_total[i] + final[live_state[i]]
             n_ends += 1
     return live_row[:n_ends], live_total[:n_ends], trail
+
+
+@kernel
+def _narrowed(totals: NDArray[np.float64], best: float, beam: float, most: int) -> float:
+    """The beam that holds about `most` of the totals, from their histogram."""
+    counts = np.zeros(_BINS + 1, np.int32)
+    for total in totals:
+        behind = (best - total) * (_BINS / beam)
+        counts[np.uint32(behind) if behind < _BINS else _BINS] += 1
+    for bins in range(1, _BINS):
+        most -= counts[bins - 1]
+        if most <= 0:
+            return beam * bins / _BINS
+    return beam
 
 
 @kernel
