@@ -165,8 +165,8 @@ def _draw_tracks(
     times, hertz = pitch.times[inside][::step], pitch.hertz[inside][::step]
     voiced = ~np.isnan(hertz)
     if formants and voiced.any():
-        # Creaky vowels have formants but no F0, so loudness below 3 kHz counts too.
-        power = power_spectra(sound, times, 0.030, 512)[:, 6:96].sum(axis=1)
+        # Creaky vowels have formants but no F0, so loudness below 1.5 kHz counts too.
+        power = power_spectra(sound, times, 0.030, 512)[:, 6:48].sum(axis=1)
         clear = times[voiced | (power > 0.3 * np.median(power[voiced]))]
         found = formants_at(sound, clear, ceiling=ceiling_for(hertz))
         panel.plot(clear, found / 1000, ".", color=_FORMANT_INK, markersize=3)
