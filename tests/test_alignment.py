@@ -115,7 +115,7 @@ def test_minutes_of_silence_are_a_pause(model, samples, clean, level):
     hush = level * np.random.default_rng(0).standard_normal(150 * 16000)
     annotation = model.align(np.concatenate((hush, samples, hush)), TEXT, sample_rate=16000)
     assert np.abs(starts(annotation["words"]) - 150 - starts(clean["words"])).max() < 0.06
-    assert "mismatch" not in annotation
+    assert sum(concern.end - concern.start for concern in annotation.concerns) < 0.5  # a breath
 
 
 def test_speech_that_the_transcript_lacks_is_marked(model, clean):

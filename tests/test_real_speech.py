@@ -93,7 +93,7 @@ def test_training_on_trimmed_words_serves_untrimmed_ones(monosyllables, tmp_path
         words_right(model, dev, lambda s: np.pad(s, 8000) + random.normal(0, 1e-3, len(s) + 16000))
         > 0.65
     )
-    assert model.align(dev[0].audio, dev[0].text)["phones"].labelled()[0].label == "{"
+    assert model.align(dev[0].audio, dev[0].text)["phones"].labelled()[0].label == "eI"  # aim
 
 
 def test_tiers_of_ones_own_over_ones_own_symbols(monosyllables, tmp_path):

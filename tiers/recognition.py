@@ -91,13 +91,12 @@ class Vocabulary:
         """Search with the tiers in step; then let them lag, where that could change the winner."""
         wanted, ceiling = min(n_best, len(self)), self.engine.acoustics.ceiling(scores)
         search = partial(self._tree.routes, scores, _ENDINGS * wanted)
-        found = self._weigh(
-            search(beam=_BEAM, most_tokens=self._most_tokens, margin=_MARGIN), scores, ceiling
-        )
-        if len(found) < wanted:
-            found = self._weigh(
-                search(beam=9 * _BEAM, most_tokens=50 * wanted + 5000), scores, ceiling
-            )
+        # A long n-best list may need a wider search, and in a short vocabulary a complete one.
+        for wider in (1, 8, np.inf):
+            tokens = self._most_tokens if wider == 1 else 8 * self._most_tokens + 50 * wanted
+            routes = search(beam=wider * _BEAM, most_tokens=tokens, margin=wider**2 * _MARGIN)
+            if len(found := self._weigh(routes, scores, ceiling)) >= wanted:
+                break
         close = [each for each in found if each.total > found[0].total - _LAG_GAIN]
         if len(close) > 1 and self.engine.lags:
             lagged = [self._with_lags(each.route, scores) for each in close]

@@ -22,6 +22,7 @@ from tiers.search.topology import GAP_PHONE
 _SLOPE, _EVEN_EVIDENCE = 1.5, 0.5  # from a word's mean evidence to the log odds that it is right
 _MIDDLING = 2.0
 _WEAK, _STRONG = 4.0, 11.0  # evidence for each phone of a transcript; good speech gives 25
+_BENEFIT_OF_DOUBT = 60.0  # one word in a strange accent is too little to refuse on
 _LONG_RUN = 35  # phones with no gap
 DOUBTFUL, MISMATCHED = 0.5, 0.1  # a word's confidence below which it is listed, and marked
 NOT_TRANSCRIBED = "sound that the transcript lacks"
@@ -55,7 +56,7 @@ def _belongs(
     reading: Reading, spoken: NDArray[np.bool_], evidence: NDArray[np.float64], wanted: int
 ) -> bool:
     """The search fits some of any transcript to any speech, but in scraps, and poorly."""
-    strength = evidence.sum() / wanted
+    strength = (evidence.sum() + _BENEFIT_OF_DOUBT) / wanted
     gaps = (reading.phones == GAP_PHONE) & (reading.origin[:, 1] == BETWEEN_WORDS)
     if strength > (_STRONG if gaps.any() else _WEAK):
         return True
