@@ -162,7 +162,7 @@ def two_cores(n_batches: int) -> Row:
     count = partial(embedded_counts, hmms, strings=[sentence] * 100)
 
     def cycle(jobs: int) -> list[object]:
-        return list(run(count, [frames] * n_batches, jobs=jobs))
+        return list(run(count, [frames] * n_batches, jobs=jobs, threads=True))
 
     one, two = best_times(partial(cycle, 1), partial(cycle, 2), clock=time.perf_counter)
     hours = FRAMES.seconds(n_batches * len(frames)) / 3600

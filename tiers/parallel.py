@@ -35,16 +35,20 @@ def run(
     *,
     jobs: int | None = None,
     description: str | None = None,
+    threads: bool = False,
 ) -> Iterator[Result]:
     """Yield `function(item)` for each item, in order.
 
     `jobs` is the number of processes. By default the first items are timed here, and every core
     takes over if the rest is worth it; -1 asks for every core at once. The function reaches each
     worker once, so it may hold a model. With a `description`, long work shows a progress bar.
+    `threads` suits large items whose work is all in kernels, as threads need no copies.
     """
     total = len(items) if isinstance(items, Sized) else None
     if _client.get() is not None:
         results = _on_cluster(function, iter(items), total)
+    elif threads and jobs != 1:
+        results = _on_threads(function, items, jobs)
     else:
         results = _on_this_machine(function, iter(items), total, jobs)
     if description is None or total == 1:
@@ -98,6 +102,17 @@ def _on_this_machine(
         # The first item also pays for loading kernels, so it says little about the rest.
         spent += (time.perf_counter() - started) * (done > 0)
         yield result
+
+
+def _on_threads(
+    function: Callable[[Item], Result], items: Iterable[Item], jobs: int | None
+) -> Iterator[Result]:
+    from joblib import Parallel, delayed
+
+    with _thread_pools().limit(limits=1):
+        yield from Parallel(jobs or -1, backend="threading", return_as="generator")(
+            map(delayed(function), items)
+        )
 
 
 def _on_workers(

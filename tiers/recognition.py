@@ -32,7 +32,7 @@ _TOKENS = 40  # live paths, for a list of one word; more words need more, but fa
 _ENDINGS = 10  # final states to look at; a word has several
 _MARGIN, _LAG_GAIN = 25.0, 1.0  # more than weighing, and than lags, are likely to make up
 # Fitted to held-out words of the monosyllables' training and dev lists.
-_PART_WEIGHT, _DURATION_WEIGHT = 3.0, 0.8
+_DURATION_WEIGHT = 0.8
 _TEMPERATURE, _USUAL_SHORTFALL, _DOUBT_SLOPE = 5.0, 0.3, 4.5
 _MOST_VARIANTS = 24  # of a phrase, whose words' variants multiply
 
@@ -138,7 +138,7 @@ class Vocabulary:
             parts, lengths, shortfall, spoken = _shortfalls(
                 route.steps, topology.columns, topology.element, scores, ceiling
             )
-            total = route.score - _PART_WEIGHT * shortfall
+            total = route.score - self.engine.part_weight * shortfall
             if durations:
                 total += _DURATION_WEIGHT * durations.log_score(parts, lengths)
             found[word] = _Candidate(word, total, shortfall / spoken, route)

@@ -48,7 +48,7 @@ def flat_start(inventory: Inventory, batches: list[list[Utterance]], jobs: int |
     ties = [np.repeat(broad, STATES)] * len(_BROAD_PASSES) + [narrow] * len(_CLASS_PASSES)
     for number, scale in enumerate((*_BROAD_PASSES, *_CLASS_PASSES, *_LABEL_PASSES)):
         count = partial(transcript_counts, hmms, scale=scale)
-        counts = reduce(add, run(count, batches, jobs=jobs, description="flat start"))
+        counts = reduce(add, run(count, batches, jobs=jobs, description="flat start", threads=True))
         tied = number < len(ties)
         counts = (
             counts.pooled(ties[number]) if tied else counts.backed_off(classes, BACK_OFF_FRAMES)

@@ -189,7 +189,9 @@ def _train_hmms(
     steps += [isolated_counts] * ISOLATED_CYCLES + [embedded_counts] * EMBEDDED_CYCLES
     for cycle, step in enumerate(steps, 1):
         description = f"training HMMs, cycle {cycle} of {len(steps)}"
-        results = run(partial(_count, step, hmms), batches, jobs=jobs, description=description)
+        results = run(
+            partial(_count, step, hmms), batches, jobs=jobs, description=description, threads=True
+        )
         totals = next(results)
         for counts in results:
             totals = {name: totals[name] + counts[name] for name in hmms}
