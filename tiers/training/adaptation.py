@@ -4,28 +4,23 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 from tqdm import tqdm
 
 from tiers.acoustic.network import Network
-from tiers.audio import Audio
-from tiers.clock import FRAMES
 from tiers.corpus import Corpus, read_corpus
 from tiers.errors import ModelError
-from tiers.frontend.wideband import RATE
 from tiers.model import Model
 from tiers.phonetics.lexicon import Lexicon
-from tiers.search.topology import GAP_PHONE
-from tiers.training.conventions import Observed, fit_timing
 from tiers.training.inventories import LexiconSource
-from tiers.training.labelling import each_take, read_utterance, realign
+from tiers.training.labellers import following_labels
+from tiers.training.labelling import realign
 from tiers.training.learning import Learner
 from tiers.training.pools import pools
 from tiers.training.settings import LARGE_CORPUS, Settings
 from tiers.training.stages import refitted
-from tiers.training.takes import OnFailure, Take, TakeReader, warn_of_failure
+from tiers.training.takes import OnFailure, TakeReader, warn_of_failure
 
 
 def adapt(
@@ -72,27 +67,4 @@ def adapt(
 
     # The network keeps its own boundaries, and the author's are learned as moves from them:
     # a network would learn a few files by heart, and then show no error left to correct.
-    labelled = [take for take in takes if any(u.phones is not None for u in take.utterances)]
-    found = each_take(partial(observe, model), labelled, jobs, on_failure, "boundaries")
-    if observations := [observed for take in found for observed in take]:
-        model = replace(model, timing=fit_timing(model.timing, observations))
-    return model
-
-
-def observe(model: Model, take: Take) -> list[Observed]:
-    """Where the model would put a take's labelled boundaries, and where its author did."""
-    observations = []
-    for utterance, samples, padding in take.sounds():
-        if utterance.times is None:
-            continue
-        frames = model.engine.frontend.frames(samples)
-        reading = read_utterance(model.engine, utterance, frames, padding, trusting=False)
-        audio = Audio(samples, RATE, len(samples) / RATE)
-        junctions = model.timing.junctions(model.engine, reading, audio)
-        wanted = np.full(len(reading.steps) + 1, np.nan)
-        wanted[reading.edges[:-1]] = utterance.times[reading.origin[:, 0]] + FRAMES.seconds(padding)
-        gaps = np.flatnonzero(reading.phones == GAP_PHONE)
-        wanted[reading.edges[gaps]] = wanted[reading.edges[gaps + 1]] = np.nan
-        inner = junctions.edges[1:-1]
-        observations.append(Observed(junctions, wanted[inner] - FRAMES.seconds(inner)))
-    return observations
+    return following_labels(model, takes, jobs, on_failure)

@@ -25,6 +25,7 @@ from tiers.training.conventions import landmark_timing
 from tiers.training.counting import Counts
 from tiers.training.expectations import broad_classes, guided, voicing_columns
 from tiers.training.inventories import LexiconSource, TierSource, training_lexicon, training_tiers
+from tiers.training.labellers import following_labels
 from tiers.training.labelling import realign
 from tiers.training.learning import Learner
 from tiers.training.pools import pools
@@ -94,13 +95,9 @@ def train(
     else:
         del examples, sample
         engine = _with_network(engine, native, takes, settings, seed, jobs, on_failure)
-    return Model(
-        engine,
-        landmark_timing(broad_classes(engine, native)),
-        words,
-        native,
-        guesses=reader.guesses,
-    )
+    timing = landmark_timing(broad_classes(engine, native))
+    model = Model(engine, timing, words, native, guesses=reader.guesses)
+    return following_labels(model, takes, jobs, on_failure)
 
 
 def _with_network(
