@@ -122,7 +122,7 @@ def test_training_follows_a_corpuss_own_labels(corpora):
     recordings = tiers.read_corpus(corpora / "arctic-slt/all.tsv")
     model = tiers.train(recordings[:70], preset="linear", settings=BRIEF)
     assert model.tier_names == []
-    assert within_20_ms(model, recordings[-15:]) > 0.75
+    assert within_20_ms(model, recordings[-15:]) > 0.83
 
 
 def test_adaptation_learns_a_labellers_habit(timit, tmp_path):
