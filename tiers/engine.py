@@ -15,7 +15,7 @@ from tiers.acoustic.hybrid import Hybrid
 from tiers.frontend.wideband import MARGIN
 from tiers.search.joint import MAX_SHIFT, Product, Route, columns_of, run_edges, timed_route
 from tiers.search.lattice import BETWEEN_WORDS, phone_loop
-from tiers.search.topology import GAP_PHONE, HUB, PAUSE_PHONE, Inventory, Topology
+from tiers.search.topology import GAP_PHONE, PAUSE_PHONE, Inventory, Topology
 
 PIECE = 3000  # frames searched at a time, which bounds the memory of a long recording
 _FREE_BEAM = 16.0
@@ -126,7 +126,7 @@ class Engine:
         """(columns, 2): the range of columns that share a column's element, or its phone."""
         topology = self.topology
         group = np.arange(len(self.inventory.elements) + 1)
-        parts = topology.element[topology.columns[:, HUB, 0, 0]]
+        parts = topology.unit_elements[:, 0]
         group[parts] = parts[topology.first_unit[topology.unit_phone]]
         edges = run_edges(group[topology.element])
         return np.repeat(np.stack((edges[:-1], edges[1:]), axis=1), np.diff(edges), axis=0)

@@ -1,5 +1,8 @@
 """Every error that tiers raises on purpose. Messages name the file, the cause and the way out."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class TiersError(Exception):
     """Base class: something is wrong with the input, not with the program."""
@@ -44,3 +47,12 @@ class TiersWarning(UserWarning):
 def named(error: TiersError, name: object) -> TiersError:
     """The same error, sure to name the file that it is about."""
     return error if str(error).startswith(str(name)) else type(error)(f"{name}: {error}")
+
+
+@contextmanager
+def naming(name: object) -> Iterator[None]:
+    """Our errors in the block name this file."""
+    try:
+        yield
+    except TiersError as error:
+        raise named(error, name) from None

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -20,7 +19,7 @@ from tiers.alignment.timing import Timing
 from tiers.annotation import Annotation
 from tiers.audio import Audio, AudioSource, load_audio
 from tiers.engine import Engine
-from tiers.errors import AudioError, ModelError, TiersError, named
+from tiers.errors import AudioError, ModelError, naming
 from tiers.files import PathLike
 from tiers.frontend.wideband import RATE
 from tiers.phonetics.lexicon import Lexicon, read_lexicon, read_word_list
@@ -90,7 +89,7 @@ class Model:
                 phone_set = "custom"
             lexicon = read_lexicon(source, phone_set=phone_set, prefer=self.lexicon.phone_set)
         model = replace(self, lexicon=self.lexicon.overridden_by(lexicon))
-        with _naming(source):
+        with naming(source):
             model._spelling.string(lexicon.symbols)
         return model
 
@@ -142,7 +141,7 @@ class Model:
         parts = model.engine, model.timing, model.lexicon, model._spelling
         aligner = Aligner(*parts, syllables=syllables, ipa=ipa, phones=phones)
         sound = load_audio(audio, sample_rate=sample_rate, rate=RATE, channel=channel)
-        with _naming(sound.name):
+        with naming(sound.name):
             if isinstance(text, str):
                 alignment = aligner.align(sound, aligner.tokens(text))
             else:
@@ -155,7 +154,7 @@ class Model:
     def vocabulary(self, words: Iterable[str] | PathLike) -> Vocabulary:
         """Compile a list of words, or a file with one a line, for `recognize`."""
         if isinstance(words, str | os.PathLike):
-            with _naming(words):
+            with naming(words):
                 return self.vocabulary(read_word_list(words))
         listed = tuple(words)
         # Keyed by content, so that a loop over recordings may pass the same list each time.
@@ -193,7 +192,7 @@ class Model:
             sound.name, sound.duration, limits.WORD_SECONDS, "seconds", "cut out the word"
         )
         frames = self.engine.frontend.frames(np.concatenate((SILENCE, sound.samples, SILENCE)))
-        with _naming(sound.name):
+        with naming(sound.name):
             if not sound.samples.any():
                 raise AudioError("the recording is silent")
             result = vocabulary.recognize(self.engine.acoustics.scores(frames), n_best)
@@ -221,14 +220,6 @@ class Model:
             if written != self.native and phone and phone.ipa in symbols:
                 symbols[symbols.index(phone.ipa)] = written.bare(symbol)
         return symbols
-
-
-@contextmanager
-def _naming(name: object) -> Iterator[None]:
-    try:
-        yield
-    except TiersError as error:
-        raise named(error, name) from None
 
 
 def _source(audio: AudioSource, sound: Audio) -> PathLike | Audio:

@@ -15,10 +15,10 @@ from tiers.alignment.timing import Timing
 from tiers.annotation import Annotation, Tier
 from tiers.audio import Audio, AudioSource, load_audio
 from tiers.clock import FRAMES
-from tiers.errors import ModelError
+from tiers.errors import ModelError, naming
 from tiers.files import PathLike
 from tiers.frontend.vocoder import RATE, end_points, level_fault, warn_of_level
-from tiers.model import Model, _naming, _source
+from tiers.model import Model, _source
 from tiers.paper.annotator import annotate
 from tiers.paper.decoding import TierDecoder, as_tier, in_silence
 from tiers.paper.inventory import LINEAR, SILENT, TIER_NAMES
@@ -124,7 +124,7 @@ class PaperModel(Model):
     def label(self, take: Take, text: str) -> Segments:
         """The `reference`'s linear labels, as numbers and frames."""
         reader = Reader(self.systems.vocoder, self.systems.inventory, self.lexicon)
-        with _naming(take.audio.name):
+        with naming(take.audio.name):
             utterance = reader.transcribed(take.speech, text, Prepared())
             linear = annotate(self.systems.annotator, utterance)
         return in_silence(linear, take.span, len(take.frames))
@@ -181,7 +181,7 @@ class PaperModel(Model):
             bigram = log_bigram(self.systems.pair_counts[name]) if bigrams else None
             models = self.systems.mlps[name] if mlp else self.systems.hmms[name]
             self._decoders[key] = TierDecoder(models, grammar, bigram)
-        with _naming(take.audio.name):
+        with naming(take.audio.name):
             segments, support = self._decoders[key](take.speech)
         outside = take.span.start, len(take.frames) - take.span.stop
         support = np.pad(support, outside, constant_values=1)

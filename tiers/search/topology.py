@@ -60,6 +60,11 @@ class Topology(NamedTuple):
         return self.element[self.columns[:, HUB, 0]]
 
     @property
+    def dictionary_units(self) -> NDArray[np.int64]:
+        """The first unit of each phone part, which is the one that departs from nothing."""
+        return np.flatnonzero(np.diff(self.unit_elements[:, 0], prepend=-1))
+
+    @property
     def stream_edges(self) -> NDArray[np.int32]:
         """Stream k owns the columns edges[k]:edges[k + 1]; those of one element are adjacent."""
         starts = np.searchsorted(self.element[:-1], self.unit_elements[PAUSE_PHONE])

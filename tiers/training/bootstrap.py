@@ -123,7 +123,9 @@ def bootstrap(
         mixtures = _reestimated(mixtures, _labelled(topology, examples))
         return replace(mixtures, log_priors=counts.log_priors()), counts.with_self_loops()
 
-    examples = [e for e in map(partial(_evenly_cut, topology), examples) if e is not None]
+    units = topology.dictionary_units
+    parts = np.split(units, np.searchsorted(units, topology.first_unit[1:-1]))
+    examples = [e for e in map(partial(_evenly_cut, parts), examples) if e is not None]
     if not examples:
         raise SearchError("the labels of every recording run past its end")
     some_frames = [example.frames for example in examples[:100]]
@@ -219,14 +221,12 @@ def _align_shard(engine: Engine, shard: list[Example]) -> list[Steps | None]:
     return results
 
 
-def _evenly_cut(topology: Topology, example: Example) -> Example | None:
-    """The first alignment: the corpus's labels, or the phones' parts spread over the speech."""
+def _evenly_cut(parts: Sequence[NDArray[np.int64]], example: Example) -> Example | None:
+    """The first alignment: the corpus's labels, or the phones' parts spread over the speech.
+
+    `parts` has each phone's dictionary units.
+    """
     utterance, count = example.utterance, len(example.speech)
-    first_of_part = np.append(True, np.diff(topology.unit_elements[:, 0]) != 0)
-    parts = [
-        np.flatnonzero(first_of_part & (topology.unit_phone == p))
-        for p in range(len(topology.first_unit) - 1)
-    ]
     units = np.full(count, PAUSE_PHONE, np.int16)
 
     def spread(phones: Sequence[int], frames: NDArray[np.int64]) -> None:
@@ -253,6 +253,5 @@ def _evenly_cut(topology: Topology, example: Example) -> Example | None:
 def _favouring_new_elements(topology: Topology) -> Topology:
     """An element that occurs only as a departure needs first examples: take every chance of one."""
     elements = topology.unit_elements
-    in_dictionary = np.append(True, np.diff(elements[:, 0]) != 0)
-    bonus = 5 * (~np.isin(elements, elements[in_dictionary])).any(1).astype(np.float32)
+    bonus = 5 * (~np.isin(elements, elements[topology.dictionary_units])).any(1).astype(np.float32)
     return topology._replace(within=topology.within + bonus, across=topology.across + bonus)

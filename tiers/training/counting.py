@@ -84,7 +84,7 @@ class Counts:
         inner, outer = np.isfinite(topology.within), np.isfinite(topology.across)
         between = self.unit_pairs * (outer & ~inner)
         phone, first_units = topology.unit_phone, topology.first_unit[:-1]
-        part_edges = run_edges(elements[:, 0])
+        part_edges = np.append(topology.dictionary_units, len(elements))
         part = np.repeat(np.arange(len(part_edges) - 1), np.diff(part_edges))
         varying = np.logical_or.reduceat(elements != elements[part_edges[part]], part_edges[:-1])
         # A phone of one part is one choice, seen both on entering and on leaving.

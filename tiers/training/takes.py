@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from tiers.annotation import Annotation, Tier
 from tiers.corpus import Recording, speaker_tiers
-from tiers.errors import AudioError, FormatError, TiersError, TiersWarning, named
+from tiers.errors import AudioError, FormatError, TiersError, TiersWarning, naming
 from tiers.frontend.wideband import HOP, RATE
 from tiers.phonetics.lexicon import Lexicon
 from tiers.phonetics.phone_sets import PhoneSet, detect_phone_set, fold_timit, is_noise, is_pause
@@ -99,7 +99,7 @@ class TakeReader:
     def read(self, recording: Recording, lexicon: Lexicon) -> Take:
         if recording.problem:
             raise AudioError(recording.problem)
-        try:
+        with naming(recording.audio):
             if (labels := recording.labels()) is not None:
                 return Take(recording, self._labelled(labels, lexicon.phone_set))
             if (text := recording.transcript()) is None:
@@ -109,8 +109,6 @@ class TakeReader:
             turns = [turn for tier in speaker_tiers(text) for turn in tier.labelled()]
             spans = [Utterance(t.start, t.end, self._words(t.label, lexicon)) for t in turns]
             return Take(recording, spans)
-        except TiersError as error:
-            raise named(error, recording.audio) from None
 
     def _spelling(self, written: PhoneSet) -> Spelling:
         if written not in self._spellings:
