@@ -43,6 +43,11 @@ class Audio:
 AudioSource = PathLike | ArrayLike | Audio
 
 
+def plot_source(source: AudioSource, sound: Audio) -> PathLike | Audio:
+    """What a plot needs to find the sound again: its path, or else the samples themselves."""
+    return source if isinstance(source, str | os.PathLike) else sound
+
+
 class _Stream(soundfile.SoundFile):
     def seekable(self) -> bool:
         # soundfile seeks after every read of a seekable file, which corrupts MP3 decoding.

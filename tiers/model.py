@@ -17,7 +17,7 @@ from tiers.alignment.describing import grouped, means, model_tiers
 from tiers.alignment.result import Alignment
 from tiers.alignment.timing import Timing
 from tiers.annotation import Annotation
-from tiers.audio import Audio, AudioSource, load_audio
+from tiers.audio import AudioSource, load_audio, plot_source
 from tiers.engine import Engine
 from tiers.errors import AudioError, ModelError, naming
 from tiers.files import PathLike
@@ -117,7 +117,7 @@ class Model:
             labels = [self._symbols[phone] for phone in reading.phones.tolist()]
             confidences = means(reading.posteriors[:, 0], reading.edges)
             tiers.insert(0, grouped("phones", keys, labels, times[reading.edges], confidences))
-        return Annotation(tiers, sound.duration, _source(audio, sound))
+        return Annotation(tiers, sound.duration, plot_source(audio, sound))
 
     def align(
         self,
@@ -148,7 +148,7 @@ class Model:
                 from tiers.alignment.turns import align_turns
 
                 alignment = align_turns(aligner, sound, text)
-        alignment.audio = _source(audio, sound)
+        alignment.audio = plot_source(audio, sound)
         return alignment
 
     def vocabulary(self, words: Iterable[str] | PathLike) -> Vocabulary:
@@ -200,7 +200,7 @@ class Model:
                 return result
             aligner = Aligner(model.engine, model.timing, model.lexicon, model._spelling)
             annotation = aligner.align(sound, aligner.tokens(result.word), trusting=True)
-        annotation.audio = _source(audio, sound)
+        annotation.audio = plot_source(audio, sound)
         return result._replace(annotation=annotation)
 
     @cached_property
@@ -220,8 +220,3 @@ class Model:
             if written != self.native and phone and phone.ipa in symbols:
                 symbols[symbols.index(phone.ipa)] = written.bare(symbol)
         return symbols
-
-
-def _source(audio: AudioSource, sound: Audio) -> PathLike | Audio:
-    """What a plot needs to find the sound again."""
-    return audio if isinstance(audio, str | os.PathLike) else sound

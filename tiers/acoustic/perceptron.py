@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import warnings
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from tiers.acoustic.fitting import fixed_passes
 from tiers.acoustic.hmm import STATES
 
 CONTEXT = 3
@@ -37,7 +37,6 @@ class Perceptron(NamedTuple):
         cls, inputs: NDArray[np.float32], elements: NDArray[np.integer], n_elements: int, seed: int
     ) -> Perceptron:
         """Fit to `triplets` and the element of each."""
-        from sklearn.exceptions import ConvergenceWarning
         from sklearn.neural_network import MLPRegressor
 
         centre, spread = inputs.mean(0), np.maximum(inputs.std(0), np.float32(1e-3))
@@ -52,8 +51,7 @@ class Perceptron(NamedTuple):
             n_iter_no_change=PASSES,
             random_state=seed,
         )
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", ConvergenceWarning)  # the passes are fixed
+        with fixed_passes():
             regressor.fit((inputs - centre) / spread, targets)
         (first, second), (first_biases, second_biases) = regressor.coefs_, regressor.intercepts_
         first = first / spread[:, None]

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from tiers.batch.corrections import read_textgrid
-from tiers.batch.report import OnFailure, Report
+from tiers.batch.report import Report
 from tiers.batch.settings import (
     Aligning,
     Lexicons,
@@ -17,7 +17,7 @@ from tiers.batch.settings import (
     with_text,
 )
 from tiers.batch.tables import Destination, Rows, guard_destination, tabulate
-from tiers.corpus import Corpus, Recording, sources
+from tiers.corpus import Corpus, OnFailure, Recording, sources
 from tiers.errors import FormatError, TiersWarning
 from tiers.files import PathLike
 from tiers.measurement.pitch import PITCH_RANGE

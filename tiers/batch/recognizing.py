@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 
-from tiers.batch.report import OnFailure, Report
+from tiers.batch.report import Report
 from tiers.batch.settings import Lexicons, ModelSource, input_files, listed, prepare_model
 from tiers.batch.tables import Destination, Rows, guard_destination, tabulate
-from tiers.corpus import Corpus, Recording, read_corpus, sources
+from tiers.corpus import Corpus, OnFailure, Recording, read_corpus, sources
 from tiers.files import PathLike
 
 

@@ -11,14 +11,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from tiers import parallel
-from tiers.corpus import Recording
+from tiers.corpus import OnFailure, Recording
 from tiers.errors import TiersError, TiersWarning
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
 Result = TypeVar("Result")
-OnFailure = Callable[[Recording, TiersError], None]
 
 _WORTH_WORKERS = 2**26  # Bytes of audio: over half an hour.
 

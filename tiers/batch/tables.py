@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, TextIO
 
-from tiers.batch.report import OnFailure, Report, attempt_each
-from tiers.corpus import Recording
+from tiers.batch.report import Report, attempt_each
+from tiers.corpus import OnFailure, Recording
 from tiers.files import PathLike
 from tiers.outputs import guard_output
 from tiers.tables import print_table, write_table

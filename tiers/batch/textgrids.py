@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from tiers.batch.report import OnFailure, Report, attempt_each
+from tiers.batch.report import Report, attempt_each
 from tiers.batch.settings import (
     Aligning,
     Lexicons,
@@ -18,7 +18,7 @@ from tiers.batch.settings import (
     with_text,
 )
 from tiers.batch.summaries import CHECK_COLUMNS, Notes, notes_on, summarise
-from tiers.corpus import Corpus, Recording, read_corpus, sources
+from tiers.corpus import Corpus, OnFailure, Recording, read_corpus, sources
 from tiers.errors import OutputError, TiersError
 from tiers.files import PathLike, file_identity
 from tiers.formats import read_annotation, textgrid

@@ -8,12 +8,12 @@ from pathlib import Path, PurePosixPath
 
 from tiers.corpus.folders import COMPANION_SUFFIXES, Companions, read_folder, speaker_of
 from tiers.corpus.manifests import MANIFEST_SUFFIXES, read_kaldi, read_manifest
-from tiers.corpus.recording import Recording, unusable
+from tiers.corpus.recording import OnFailure, Recording, unusable
 from tiers.corpus.utterances import speaker_tiers
 from tiers.errors import FormatError, TiersError
 from tiers.files import PathLike
 
-__all__ = ["Corpus", "Recording", "read_corpus", "sources", "speaker_tiers"]
+__all__ = ["Corpus", "OnFailure", "Recording", "read_corpus", "sources", "speaker_tiers"]
 
 Corpus = PathLike | Recording | Iterable[PathLike | Recording]
 

@@ -1,6 +1,7 @@
 """One recording of a corpus, and the way to its transcript and labels."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
@@ -8,7 +9,7 @@ from tiers import limits
 from tiers.annotation import Annotation, Interval, Tier
 from tiers.audio import Audio, load_audio, open_audio
 from tiers.corpus.utterances import as_transcript, has_phones, with_standard_names
-from tiers.errors import AudioError, FormatError
+from tiers.errors import AudioError, FormatError, TiersError
 from tiers.files import read_text
 from tiers.formats import read_annotation
 from tiers.formats.lines import is_timed
@@ -99,6 +100,9 @@ class Recording:
             if (transcript := as_transcript(read_labels_of(self.audio, path))) is not None:
                 return transcript
         return None
+
+
+OnFailure = Callable[[Recording, TiersError], None]
 
 
 def read_labels_of(audio: Path, path: Path) -> Annotation:

@@ -13,12 +13,12 @@ from numpy.typing import NDArray
 
 from tiers.alignment.timing import Timing
 from tiers.annotation import Annotation, Tier
-from tiers.audio import Audio, AudioSource, load_audio
+from tiers.audio import Audio, AudioSource, load_audio, plot_source
 from tiers.clock import FRAMES
 from tiers.errors import ModelError, naming
 from tiers.files import PathLike
 from tiers.frontend.vocoder import RATE, end_points, level_fault, warn_of_level
-from tiers.model import Model, _source
+from tiers.model import Model
 from tiers.paper.annotator import annotate
 from tiers.paper.decoding import TierDecoder, as_tier, in_silence
 from tiers.paper.inventory import LINEAR, SILENT, TIER_NAMES
@@ -103,7 +103,7 @@ class PaperModel(Model):
             for name in TIER_NAMES:
                 segments, support = self._decode_tier(take, name, system == "mlp", bigrams)
                 tiers.append(self._tier(name, segments, take, support))
-        return Annotation(tiers, take.audio.duration, _source(audio, take.audio))
+        return Annotation(tiers, take.audio.duration, plot_source(audio, take.audio))
 
     def reference(
         self,
@@ -119,7 +119,7 @@ class PaperModel(Model):
         """
         take = self.hear(audio, sample_rate, channel=channel)
         tiers = self._mapped_down(self.label(take, text), take)
-        return Annotation(tiers, take.audio.duration, _source(audio, take.audio))
+        return Annotation(tiers, take.audio.duration, plot_source(audio, take.audio))
 
     def label(self, take: Take, text: str) -> Segments:
         """The `reference`'s linear labels, as numbers and frames."""

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from tiers.acoustic.hmm import Counts, Hmms
 from tiers.acoustic.perceptron import Perceptron, triplets
 from tiers.clock import FRAMES
-from tiers.corpus import Recording
+from tiers.corpus import OnFailure, Recording
 from tiers.errors import SearchError, TiersError, named
 from tiers.frontend.vocoder import Vocoder, warn_of_level
 from tiers.paper.annotator import BACK_OFF_FRAMES, annotate, flat_start, label_classes
@@ -32,7 +32,6 @@ from tiers.phonetics.lexicon import Lexicon
 from tiers.phonetics.paper_tier import Segments
 from tiers.phonetics.phone_sets import is_noise, is_pause
 
-OnFailure = Callable[[Recording, TiersError], None]
 Step = Callable[[Hmms, NDArray[np.float32], list[Segments]], Counts]
 
 ISOLATED_CYCLES = 4

@@ -11,7 +11,7 @@ from tiers.acoustic.hmm import STATES
 from tiers.annotation import Annotation
 from tiers.audio import AudioSource
 from tiers.clock import FRAMES
-from tiers.errors import LexiconError, SearchError, named
+from tiers.errors import LexiconError, naming
 from tiers.jit import kernel
 from tiers.paper.estimation import widening
 from tiers.paper.grammars import vocabulary_grammar
@@ -58,10 +58,8 @@ class WordList:
     def baseline_word(self, audio: AudioSource, sample_rate: int | None = None) -> str:
         """The linear baseline's word, with the vocabulary as its grammar."""
         take = self._model.hear(audio, sample_rate)
-        try:
+        with naming(take.audio.name):
             path = widening(viterbi, self._graph, self._baseline.scores(take.speech))
-        except SearchError as error:
-            raise named(error, take.audio.name) from None
         return self._words[self._string_of_node[path.states // STATES].max()]
 
     def closest_word(self, decoded: Annotation) -> str:

@@ -146,7 +146,7 @@ def count_pairs(strings: Iterable[NDArray[np.integer]], n_symbols: int) -> NDArr
     return counts
 
 
-def log_bigram(counts: NDArray[np.int64]) -> NDArray[np.float32]:
+def log_bigram(counts: NDArray[np.number]) -> NDArray[np.float32]:
     """Log probabilities of the next symbol, with Witten-Bell smoothing towards its frequency."""
     frequencies = (counts.sum(0) + 1) / (counts.sum() + len(counts))
     novelty = np.maximum(np.count_nonzero(counts, axis=1), 1)[:, None]

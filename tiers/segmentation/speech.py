@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tiers.annotation import Annotation, Interval, Tier
-from tiers.batch.report import Failure, OnFailure, Report, attempt_each
+from tiers.batch.report import Failure, Report, attempt_each
 from tiers.batch.settings import ModelSource, prepare_model
 from tiers.batch.textgrids import textgrid_name
-from tiers.corpus import Corpus, Recording, read_corpus
+from tiers.corpus import Corpus, OnFailure, Recording, read_corpus
 from tiers.errors import OutputError
 from tiers.files import PathLike
 from tiers.formats import textgrid

@@ -9,7 +9,7 @@ import numpy as np
 from tqdm import tqdm
 
 from tiers.acoustic.network import Network
-from tiers.corpus import Corpus, read_corpus
+from tiers.corpus import Corpus, OnFailure, read_corpus
 from tiers.errors import ModelError
 from tiers.model import Model
 from tiers.phonetics.lexicon import Lexicon
@@ -20,7 +20,7 @@ from tiers.training.learning import Learner
 from tiers.training.pools import pools
 from tiers.training.settings import LARGE_CORPUS, Settings
 from tiers.training.stages import refitted
-from tiers.training.takes import OnFailure, TakeReader, warn_of_failure
+from tiers.training.takes import TakeReader, warn_of_failure
 
 
 def adapt(

@@ -14,7 +14,7 @@ from tiers import parallel
 from tiers.acoustic.gaussian import Gaussians
 from tiers.acoustic.hybrid import Hybrid
 from tiers.acoustic.mixtures import Mixtures, evidence
-from tiers.corpus import Recording
+from tiers.corpus import OnFailure, Recording
 from tiers.engine import Engine
 from tiers.errors import SearchError, TiersError
 from tiers.frontend.wideband import MARGIN, RATE, Wideband
@@ -25,7 +25,7 @@ from tiers.training.counting import Counts
 from tiers.training.expectations import guided, voicing_columns
 from tiers.training.labelling import each_take, label_edges, read_utterance, steps_of
 from tiers.training.pools import Pool, pooled
-from tiers.training.takes import OnFailure, Steps, Take, Utterance
+from tiers.training.takes import Steps, Take, Utterance
 
 _SAMPLE_FRAMES = 200_000
 LONGEST_SECONDS = 60  # A flat start finds its way only in short utterances.

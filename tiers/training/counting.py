@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tiers.acoustic.durations import Durations
+from tiers.phonetics.grammar import log_bigram
 from tiers.search.joint import columns_of, run_edges
 from tiers.search.topology import GAP_PHONE, LEADS, PAUSE_PHONE, TRAILS, Topology
 
@@ -109,13 +110,11 @@ class Counts:
         return Durations.fit(self._strings, self._topology.element[self._topology.stream_edges[1]])
 
     def bigram(self) -> NDArray[np.float32]:
-        """(phones, phones) log probabilities of the next phone, smoothed by Witten and Bell."""
+        """(phones, phones) log probabilities of the next phone."""
         starts = self._topology.first_unit[:-1]
         between = self.unit_pairs * ~np.isfinite(self._topology.within)
         pairs = np.add.reduceat(np.add.reduceat(between, starts, axis=0), starts, axis=1)
-        unigram = (pairs.sum(0) + 0.5) / (pairs.sum() + 0.5 * len(pairs))
-        kinds = np.count_nonzero(pairs, axis=1)[:, None] + 1
-        return np.log((pairs + kinds * unigram) / (pairs.sum(1)[:, None] + kinds)).astype("f4")
+        return log_bigram(pairs)
 
 
 def _log_odds(counts: NDArray[np.float64], groups: NDArray[np.int64]) -> NDArray[np.float64]:

@@ -14,12 +14,13 @@ from tiers import parallel
 from tiers.alignment import judging
 from tiers.alignment.following import follow
 from tiers.clock import FRAMES
+from tiers.corpus import OnFailure
 from tiers.engine import Engine, Reading
-from tiers.errors import SearchError, TiersError, named
+from tiers.errors import MismatchError, SearchError, TiersError, named
 from tiers.frontend.wideband import MARGIN
 from tiers.search.joint import MAX_SHIFT
 from tiers.search.topology import GAP_PHONE, HUB
-from tiers.training.takes import OnFailure, Steps, Take, Utterance
+from tiers.training.takes import Steps, Take, Utterance
 
 Result = TypeVar("Result")
 
@@ -91,11 +92,18 @@ def realign(
 
 
 def _realigned(engine: Engine, trusting: bool, take: Take) -> Take:
-    utterances = []
+    """A few utterances that do not fit their intervals cost a long recording only themselves."""
+    utterances, errors = [], []
     for utterance, samples, padding in take.sounds():
         frames = engine.frontend.frames(samples)
-        reading = read_utterance(engine, utterance, frames, padding, trusting=trusting)
-        utterances.append(replace(utterance, steps=steps_of(reading)))
+        try:
+            reading = read_utterance(engine, utterance, frames, padding, trusting=trusting)
+        except (MismatchError, SearchError) as error:
+            errors.append(error)
+        else:
+            utterances.append(replace(utterance, steps=steps_of(reading)))
+    if len(errors) > len(utterances):
+        raise errors[0]
     return replace(take, utterances=utterances)
 
 

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import warnings
-
 import numpy as np
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
+from tiers.acoustic.fitting import fixed_passes
 from tiers.acoustic.network import Network, context_window, splice
 from tiers.search.topology import HUB, PAUSE_PHONE, Topology
 from tiers.training.pools import Pool
@@ -53,9 +52,7 @@ class Learner:
         self.frames += np.bincount(labels[rows].ravel(), minlength=len(self.frames))
         if not len(rows):
             return
-        with warnings.catch_warnings(), threadpool_limits(1):
-            # One iteration never converges, and the reported loss divides by rates of zero.
-            warnings.filterwarnings("ignore", module="sklearn")
+        with fixed_passes(), threadpool_limits(1):
             for block in np.split(rows, range(_BLOCK, len(rows) - _BLOCK // 2, _BLOCK)):
                 inputs = self._masked(splice(frames, block, self._context), frames.shape[1])
                 targets = np.zeros((len(block), len(self.frames)), np.float32)

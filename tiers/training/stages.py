@@ -13,7 +13,7 @@ from tqdm import tqdm
 from tiers.acoustic.hybrid import Classifier, Hybrid
 from tiers.acoustic.mixtures import evidence
 from tiers.acoustic.network import Network
-from tiers.corpus import Corpus, read_corpus
+from tiers.corpus import Corpus, OnFailure, read_corpus
 from tiers.engine import Engine
 from tiers.errors import ModelError
 from tiers.model import Model
@@ -30,7 +30,7 @@ from tiers.training.labelling import realign
 from tiers.training.learning import Learner
 from tiers.training.pools import pools
 from tiers.training.settings import Settings
-from tiers.training.takes import OnFailure, Steps, Take, TakeReader, warn_of_failure
+from tiers.training.takes import Steps, Take, TakeReader, warn_of_failure
 from tiers.training.tying import tie_contexts
 
 if TYPE_CHECKING:

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tiers.annotation import Annotation, Tier
-from tiers.corpus import Recording, speaker_tiers
+from tiers.corpus import OnFailure, Recording, speaker_tiers
 from tiers.errors import AudioError, FormatError, TiersError, TiersWarning, naming
 from tiers.frontend.wideband import HOP, RATE
 from tiers.phonetics.lexicon import Lexicon
@@ -20,7 +20,6 @@ from tiers.phonetics.transcript import tokenize
 from tiers.search.lattice import Choices
 from tiers.search.topology import GAP_PHONE, PAUSE_PHONE
 
-OnFailure = Callable[[Recording, TiersError], None]
 Steps = NDArray[np.int16]
 
 _PADDING = 10  # frames of silence given to an end that was trimmed to the speech
@@ -58,7 +57,7 @@ class Take:
             raise AudioError(f"{self.recording.audio}: the recording is silent")
         for utterance in self.utterances:
             stop = None if utterance.end is None else round(utterance.end * RATE)
-            piece = samples[round(utterance.start * RATE) : stop]
+            piece = samples[max(round(utterance.start * RATE), 0) : stop]
             before, after = _trimmed_ends(piece) * _PADDING
             yield utterance, np.pad(piece, (before * HOP, after * HOP)), int(before)
 
@@ -105,10 +104,13 @@ class TakeReader:
             if (text := recording.transcript()) is None:
                 raise recording.missing_transcript()
             if isinstance(text, str):
-                return Take(recording, [Utterance(words=self._words(text, lexicon))])
-            turns = [turn for tier in speaker_tiers(text) for turn in tier.labelled()]
-            spans = [Utterance(t.start, t.end, self._words(t.label, lexicon)) for t in turns]
-            return Take(recording, spans)
+                spans = [Utterance(words=self._words(text, lexicon))]
+            else:
+                turns = [turn for tier in speaker_tiers(text) for turn in tier.labelled()]
+                spans = [Utterance(t.start, t.end, self._words(t.label, lexicon)) for t in turns]
+            if not (spoken := [span for span in spans if span.words]):
+                raise FormatError("the transcript has no words")
+            return Take(recording, spoken)
 
     def _spelling(self, written: PhoneSet) -> Spelling:
         if written not in self._spellings:
@@ -116,8 +118,7 @@ class TakeReader:
         return self._spellings[written]
 
     def _words(self, text: str, lexicon: Lexicon) -> list[Choices]:
-        if not (tokens := tokenize(text, lexicon)):
-            raise FormatError("the transcript has no words")
+        tokens = tokenize(text, lexicon)
         for token in tokens:
             self.guesses.update(token.guesses)
         spelling = self._spelling(lexicon.phone_set)

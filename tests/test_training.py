@@ -1,0 +1,51 @@
+"""Training's handling of bad utterances and of Ctrl-C, on the bundled recording."""
+
+import numpy as np
+import pytest
+import soundfile
+
+import tiers
+from tiers import Annotation, Interval, Tier
+from tiers.demonstration import RECORDING, TRANSCRIPT
+from tiers.paper.training import train_paper
+from tiers.training import Settings
+
+QUICK = Settings(frames=4000, hidden=(16,))
+
+
+def interview(folder, second_turn):
+    """The sentence three times over; the second interval is given."""
+    samples, rate = soundfile.read(RECORDING)
+    soundfile.write(folder / "interview.wav", np.tile(samples, 3), rate)
+    length, text = len(samples) / rate, TRANSCRIPT.read_text().strip()
+    seconds, label = second_turn
+    turns = [
+        Interval(0, length, text),
+        Interval(length, length + seconds, label),
+        Interval(2 * length, 3 * length, text),
+    ]
+    Annotation([Tier("Ann", turns)], 3 * length).save(folder / "interview.TextGrid")
+    return folder
+
+
+@pytest.mark.parametrize("turn", [(1.0, "..."), (0.05, "far too many words for this " * 5)])
+def test_one_unusable_interval_costs_a_recording_nothing_else(tmp_path, turn):
+    failures = []
+    options = {"settings": QUICK, "jobs": 1, "on_failure": lambda *each: failures.append(each)}
+    trained = tiers.train(interview(tmp_path, turn), **options)
+    assert trained.tier_names == tiers.load().tier_names
+    assert failures == []
+
+
+@pytest.mark.parametrize("paper", [False, True])
+def test_ctrl_c_stops_the_training_of_a_network(monkeypatch, paper):
+    def interrupted(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("sklearn.neural_network._multilayer_perceptron.gen_batches", interrupted)
+    model, recordings = tiers.load(), tiers.read_corpus(RECORDING)
+    with pytest.raises(KeyboardInterrupt):
+        if paper:
+            train_paper(recordings, model.lexicon, jobs=1, mlps=True)
+        else:
+            tiers.adapt(model, recordings, settings=QUICK, jobs=1)
