@@ -1,6 +1,7 @@
 """Accuracy on real corpora, and training on them. The floors sit a little below docs/results.md."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -55,21 +56,26 @@ def test_words_of_an_unheard_voice(corpora):
     assert words_right(tiers.load(), tiers.read_corpus(corpora / "picture-words/all.tsv")) > 0.72
 
 
-def test_a_long_transcript_with_a_page_missing_and_a_page_too_many(corpora):
+@pytest.mark.parametrize(
+    ("heard", "written"),
+    [
+        pytest.param(
+            range(24), [*range(6), *range(11, 17), *range(24, 40), *range(17, 24)], id="pages"
+        ),
+        pytest.param([*range(20, 40), *range(8)], range(8), id="minutes of talk come first"),
+    ],
+)
+def test_a_long_recording_and_its_transcript_each_have_more(corpora, heard, written):
     recordings = tiers.read_corpus(corpora / "librispeech/all.tsv")[::80]
-    sounds = [each.load(rate=16000) for each in recordings[:24]]
-    texts = [each.text for each in recordings]
-    said = texts[:6] + texts[11:17] + texts[24:] + texts[17:24]
+    sounds = [recordings[n].load(rate=16000) for n in heard]
     samples = np.concatenate([sound.samples for sound in sounds])
-    annotation = tiers.load().align(samples, " ".join(said), sample_rate=16000)
+    text = " ".join(recordings[n].text for n in written)
+    words = tiers.load().align(samples, text, sample_rate=16000)["words"].labelled()
     edges = np.cumsum([0] + [sound.duration for sound in sounds])
-    words = annotation["words"].labelled()
-    for n in range(24):
-        found = {word.label for word in words if edges[n] <= word.start < edges[n + 1]}
-        if 6 <= n < 11:
-            assert len(found) <= 3
-        else:
-            assert len(found & set(texts[n].split())) >= 0.85 * len(set(texts[n].split()))
+    for n, (start, end) in zip(heard, pairwise(edges), strict=True):
+        found = {word.label for word in words if start <= word.start < end}
+        said = set(recordings[n].text.split())
+        assert len(found & said) >= 0.85 * len(said) if n in written else len(found) <= 3
 
 
 @pytest.fixture(scope="module")

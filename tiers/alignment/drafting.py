@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from tiers.engine import Engine
 from tiers.errors import SearchError
 from tiers.search.joint import Product, run_edges
-from tiers.search.lattice import BETWEEN_WORDS, Choices, Costs, transcript
+from tiers.search.lattice import BETWEEN_WORDS, Choices, Costs, WordLattice, transcript
 from tiers.search.topology import GAP_PHONE
 
 COSTS = Costs()
@@ -29,6 +29,9 @@ class Draft(NamedTuple):
     edges: NDArray[np.int64]
     origin: NDArray[np.int32]
     evidence: NDArray[np.float32]  # (frames,)
+
+    def frames_of(self, phone: int) -> int:
+        return int(np.diff(self.edges)[self.phones == phone].sum())
 
     def until(self, frame: int) -> Draft:
         kept = int(np.searchsorted(self.edges, frame))
@@ -47,13 +50,7 @@ def draft_of(
     """Search the bare transcript first: a gap can only win where that scores worse than one."""
 
     def search(with_gaps: bool, beam: float) -> Draft:
-        lattice, origin = transcript(words, COSTS, gaps=with_gaps)
-        product = Product(lattice, engine.topology, lags=False)
-        if open_end:
-            product.graph.final[:] = 0
-        route = product.routes(scores, beam=beam, retry=beam == _WIDE_BEAM)[0]
-        nodes, edges = route.visits()
-        return Draft(lattice.phones[nodes], edges, origin[nodes], engine.evidence(scores, route))
+        return _search(engine, scores, transcript(words, COSTS, gaps=with_gaps), beam, open_end)
 
     if not gaps:
         return search(False, _WIDE_BEAM)
@@ -67,9 +64,28 @@ def draft_of(
     with suppress(SearchError):
         draft = search(True, _GAP_BEAM)
         # During a long gap, lucky matches further on can push the right path out of the beam.
-        if np.diff(draft.edges)[draft.phones == GAP_PHONE].sum() < _SHORT_GAPS:
+        if draft.frames_of(GAP_PHONE) < _SHORT_GAPS:
             return draft
     return search(True, _WIDE_BEAM)
+
+
+def draft_anywhere(engine: Engine, scores: NDArray[np.float32], words: Sequence[Choices]) -> Draft:
+    """Where some seconds of sound lie in a long text, if they match from near their start."""
+    text = transcript(words, COSTS, gaps=True)
+    text.lattice.initial[text.lattice.phones == GAP_PHONE] = 0
+    return _search(engine, scores, text, _GAP_BEAM, open_end=True)
+
+
+def _search(
+    engine: Engine, scores: NDArray[np.float32], text: WordLattice, beam: float, open_end: bool
+) -> Draft:
+    lattice, origin = text
+    product = Product(lattice, engine.topology, lags=False)
+    if open_end:
+        product.graph.final[:] = 0
+    route = product.routes(scores, beam=beam, retry=beam == _WIDE_BEAM)[0]
+    nodes, edges = route.visits()
+    return Draft(lattice.phones[nodes], edges, origin[nodes], engine.evidence(scores, route))
 
 
 def _deepest_dip(evidence: NDArray[np.float32]) -> float:

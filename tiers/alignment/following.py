@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from tiers.alignment.drafting import Draft, draft_of, with_stray_words
+from tiers.alignment.drafting import Draft, draft_anywhere, draft_of, with_stray_words
 from tiers.engine import PIECE, Engine, Reading
 from tiers.frontend.wideband import MARGIN
 from tiers.search.lattice import BETWEEN_WORDS, Choices
@@ -19,6 +19,7 @@ _PROBE = 900  # frames
 _LONGEST_PIECE = 4 * PIECE
 # About one second of clearly matching speech; and two after a gap, where a stock phrase may fit.
 _ANCHOR_EVIDENCE, _RESUMING_EVIDENCE = 250.0, 600.0
+_UNTRANSCRIBED_SHARE = 0.75  # of the sound, in gaps
 _SHORTEST_CUT_PAUSE = 10  # frames
 _LOOKAHEAD = 150  # frames at a window's end that the search cannot be sure of
 
@@ -52,10 +53,12 @@ def _pieces(
         if cut is None and GAP_PHONE in draft.phones and word + len(near) < len(words):
             # Searching far is slow, so first see whether the latest seconds are there at all.
             far = words[word : word + _FURTHEST_LEAP]
-            if probe := _last_anchor(draft_of(engine, scores[-_PROBE:], far, open_end=True)):
+            if probe := _last_anchor(draft_anywhere(engine, scores[-_PROBE:], far)):
                 reach = far[: probe[2] + _WORDS_A_PIECE // 4]
                 cut = _last_anchor(draft_of(engine, scores, reach, open_end=True))
-        if cut is None and len(scores) >= _LONGEST_PIECE:
+        if cut is None and _is_untranscribed(draft):
+            cut = _any_cut(_without_lucky_words(draft))
+        elif cut is None and len(scores) >= _LONGEST_PIECE:
             cut = _any_cut(draft)
         wanted = 2 * len(scores)
         if cut is not None:
@@ -89,19 +92,41 @@ def _last_anchor(draft: Draft) -> tuple[Draft, int, int] | None:
     return in_pause if in_pause and in_pause[1] > PIECE // 6 else between_words
 
 
+def _is_untranscribed(draft: Draft) -> bool:
+    """Poor audio has no sure run either, but its words still take most of the sound."""
+    sound = int(draft.edges[-1]) - draft.frames_of(PAUSE_PHONE)
+    return draft.frames_of(GAP_PHONE) > _UNTRANSCRIBED_SHARE * sound
+
+
+def _without_lucky_words(draft: Draft) -> Draft:
+    """One gap from where the path first passes over a word.
+
+    Scraps of any text match any speech. Trusting them would use up words that are yet to be said.
+    """
+    in_word = np.flatnonzero(draft.origin[:, 1] != BETWEEN_WORDS)
+    words = np.append(-1, draft.origin[in_word, 0])
+    n_trusted = int(np.append(np.diff(words) > 1, True).argmax())
+    kept = int(in_word[n_trusted - 1]) + 1 if n_trusted else 0
+    if kept == len(draft.phones):
+        return draft
+    return Draft(
+        np.append(draft.phones[:kept], np.int32(GAP_PHONE)),
+        np.append(draft.edges[: kept + 1], draft.edges[-1]),
+        np.vstack((draft.origin[:kept], np.array([words[n_trusted] + 1, BETWEEN_WORDS, 0], "i4"))),
+        draft.evidence,
+    )
+
+
 def _any_cut(draft: Draft) -> tuple[Draft, int, int]:
     """With nothing sure, trust the best path up to the last word that starts before its end."""
-    frame = int(draft.edges[-1]) - PIECE // 2
+    frame = int(draft.edges[-1]) - PIECE // 3
     visit = int(np.searchsorted(draft.edges, frame, "right")) - 1
     word, pronunciation, position = draft.origin[visit].tolist()
     if pronunciation == BETWEEN_WORDS and frame - draft.edges[visit] > _SHORTEST_CUT_PAUSE:
         return draft, frame, word
     if (start := int(draft.edges[visit - position])) > PIECE // 2:
         return draft, start, word
-    # No word lasts for a minute.
+    # No word lasts so long.
     origin = np.array([[0, BETWEEN_WORDS, 0]], np.int32)
-    return (
-        Draft(np.array([GAP_PHONE], "i4"), draft.edges[[0, -1]], origin, draft.evidence),
-        frame,
-        0,
-    )
+    gap = Draft(np.array([GAP_PHONE], "i4"), draft.edges[[0, -1]], origin, draft.evidence)
+    return gap, frame, 0
