@@ -99,22 +99,18 @@ def _is_untranscribed(draft: Draft) -> bool:
 
 
 def _without_lucky_words(draft: Draft) -> Draft:
-    """One gap from where the path first passes over a word.
+    """Gaps in place of the words that come after the path first passes over one.
 
     Scraps of any text match any speech. Trusting them would use up words that are yet to be said.
     """
-    in_word = np.flatnonzero(draft.origin[:, 1] != BETWEEN_WORDS)
-    words = np.append(-1, draft.origin[in_word, 0])
-    n_trusted = int(np.append(np.diff(words) > 1, True).argmax())
-    kept = int(in_word[n_trusted - 1]) + 1 if n_trusted else 0
-    if kept == len(draft.phones):
-        return draft
-    return Draft(
-        np.append(draft.phones[:kept], np.int32(GAP_PHONE)),
-        np.append(draft.edges[: kept + 1], draft.edges[-1]),
-        np.vstack((draft.origin[:kept], np.array([words[n_trusted] + 1, BETWEEN_WORDS, 0], "i4"))),
-        draft.evidence,
-    )
+    words, pronunciations = draft.origin[:, 0], draft.origin[:, 1]
+    visited = np.unique(words[pronunciations != BETWEEN_WORDS])
+    n_trusted = np.count_nonzero(visited == np.arange(len(visited)))
+    beyond = words >= n_trusted
+    phones = np.where(beyond & (draft.phones != PAUSE_PHONE), GAP_PHONE, draft.phones)
+    origin = np.where(beyond[:, None], (n_trusted, BETWEEN_WORDS, 0), draft.origin).astype(np.int32)
+    kept = np.append(True, ~beyond[:-1] | (phones[1:] != phones[:-1]))
+    return Draft(phones[kept], draft.edges[np.append(kept, True)], origin[kept], draft.evidence)
 
 
 def _any_cut(draft: Draft) -> tuple[Draft, int, int]:
