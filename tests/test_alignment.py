@@ -118,6 +118,17 @@ def test_minutes_of_silence_are_a_pause(model, samples, clean, level):
     assert sum(concern.end - concern.start for concern in annotation.concerns) < 0.5  # a breath
 
 
+@pytest.mark.parametrize("intruder", ["a slammed door", "a louder voice"])
+def test_a_loud_sound_beside_quiet_speech_changes_little(model, samples, clean, intruder):
+    bang = np.random.default_rng(0).normal(0, samples.std(), 8000) * np.exp(-np.arange(8000) / 1300)
+    loud = bang if intruder == "a slammed door" else samples[::-1] / 2
+    lead = np.pad(loud, (0, 8000))
+    both = np.concatenate((lead, samples / 100)).astype(np.float32)
+    text = " ".join(labels(clean["words"]))
+    found = starts(model.align(both, text, sample_rate=16000)["words"]) - len(lead) / 16000
+    assert np.median(np.abs(found - starts(clean["words"]))) < 0.01
+
+
 def test_speech_that_the_transcript_lacks_is_marked(model, clean):
     annotation = model.align(RECORDING, TEXT.replace("and rather selfish,", ""))
     [mark] = annotation["mismatch"].labelled()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import compress, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,6 +26,9 @@ _NEPERS = np.log(10) / 10  # natural-log power in a decibel
 _FLOOR_DB = 72.0  # below the loudest speech, in each band
 _SPEECH_RANGE_DB = 32.0
 _SPAN = 500
+_BANG = 45  # frames: a knock or a cough is shorter
+_AUDIBLE_DB, _CREST_DB = 20.0, 15.0  # above the noise; and of speech's peak, above its loud frames
+_OTHER_VOICE_DB = 12.0
 _ONE_VOICE, _PHRASE_PAUSE, _PHRASE_SPEECH = 2000, 22, 90  # frames
 # The mean spectrum of less speech than this says more about its vowels than its microphone.
 _COLOUR_FRAMES = 150.0
@@ -101,7 +104,12 @@ def _levels(power: NDArray[np.float32]) -> tuple[NDArray[np.float32], float, flo
     level = np.log(power.sum(1) + np.float32(1e-20))
     width = min(5, len(level))
     peak = float(np.convolve(level, np.full(width, 1 / width), "valid").max())
-    noise = float(np.partition(level, len(level) // 10)[len(level) // 10])
+    ranked = np.sort(level)
+    noise = float(ranked[len(level) // 10])
+    # A slammed door must not make the speech beside it look like silence.
+    n_sounding = len(level) - int(ranked.searchsorted(noise + _AUDIBLE_DB * _NEPERS))
+    if n_sounding > 2 * _BANG:
+        peak = min(peak, float(ranked[-_BANG]) + _CREST_DB * _NEPERS)
     return level, peak, min(noise + 0.3 * (peak - noise), peak - 1e-3)
 
 
@@ -116,8 +124,11 @@ def _floored_logs(power: NDArray[np.float32]) -> tuple[NDArray[np.float32], NDAr
 
 
 def _phrase_edges(power: NDArray[np.float32]) -> list[int]:
-    """Cut a long recording in its pauses, after each of which the voice may be another."""
-    if len(power) <= _ONE_VOICE:
+    """Cut a long recording in its pauses, after each of which the voice may be another.
+
+    A short one is cut only where its level jumps.
+    """
+    if len(power) <= 2 * _PHRASE_SPEECH + _PHRASE_PAUSE:
         return [0, len(power)]
     level, peak, least = _levels(power)
     # The peak of each half second and its neighbours, for a quiet voice beside a loud one.
@@ -125,11 +136,14 @@ def _phrase_edges(power: NDArray[np.float32]) -> list[int]:
     nearby = np.maximum.reduce([peaks[:-2], peaks[1:-1], peaks[2:]]).repeat(50)[: len(level)]
     least = min(max(least, peak - 50 * _NEPERS), peak - 1e-3)
     spoken = np.flatnonzero(level >= np.maximum(least, nearby - _SPEECH_RANGE_DB * _NEPERS))
-    edges, used = [0], 0
+    edges, firsts = [0], [0]
     for last in np.flatnonzero(np.diff(spoken) > _PHRASE_PAUSE).tolist():
-        if min(last - used, len(spoken) - last) >= _PHRASE_SPEECH:
+        if min(last - firsts[-1], len(spoken) - last) >= _PHRASE_SPEECH:
             edges.append(int(spoken[last] + spoken[last + 1]) // 2)
-            used = last
+            firsts.append(last)
+    if len(level) <= _ONE_VOICE and len(edges) > 1:
+        means = np.add.reduceat(level[spoken], firsts) / np.diff([*firsts, len(spoken)])
+        edges = [0, *compress(edges[1:], np.abs(np.diff(means)) > _OTHER_VOICE_DB * _NEPERS)]
     return [*edges, len(level)]
 
 
