@@ -17,7 +17,7 @@ from tiers.search.lattice import BETWEEN_WORDS, Choices, Costs, WordLattice, tra
 from tiers.search.topology import GAP_PHONE
 
 COSTS = Costs()
-_BEAM, _GAP_BEAM, _WIDE_BEAM = 40.0, 80.0, 250.0
+_BEAM, _GAP_BEAM, _WIDE_BEAM, _LONG_GAP_BEAM = 40.0, 80.0, 250.0, 800.0
 _SHORT_GAPS = 100  # frames
 _MOST_STRAY_WORDS, _SHORT_WORD = 3, 5  # words, phones
 
@@ -66,7 +66,7 @@ def draft_of(
         # During a long gap, lucky matches further on can push the right path out of the beam.
         if draft.frames_of(GAP_PHONE) < _SHORT_GAPS:
             return draft
-    return search(True, _WIDE_BEAM)
+    return search(True, _LONG_GAP_BEAM)
 
 
 def draft_anywhere(engine: Engine, scores: NDArray[np.float32], words: Sequence[Choices]) -> Draft:
@@ -83,7 +83,7 @@ def _search(
     product = Product(lattice, engine.topology, lags=False)
     if open_end:
         product.graph.final[:] = 0
-    route = product.routes(scores, beam=beam, retry=beam == _WIDE_BEAM)[0]
+    route = product.routes(scores, beam=beam, retry=beam >= _WIDE_BEAM)[0]
     nodes, edges = route.visits()
     return Draft(lattice.phones[nodes], edges, origin[nodes], engine.evidence(scores, route))
 

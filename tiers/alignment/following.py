@@ -99,13 +99,15 @@ def _is_untranscribed(draft: Draft) -> bool:
 
 
 def _without_lucky_words(draft: Draft) -> Draft:
-    """Gaps in place of the words that come after the path first passes over one.
+    """Gaps in place of the words from the first that is passed over, or is part of a scrap.
 
     Scraps of any text match any speech. Trusting them would use up words that are yet to be said.
     """
-    words, pronunciations = draft.origin[:, 0], draft.origin[:, 1]
-    visited = np.unique(words[pronunciations != BETWEEN_WORDS])
-    n_trusted = np.count_nonzero(visited == np.arange(len(visited)))
+    words, in_word = draft.origin[:, 0], draft.origin[:, 1] != BETWEEN_WORDS
+    run = np.cumsum((draft.phones == GAP_PHONE) & ~in_word)
+    support = np.bincount(run, np.add.reduceat(draft.evidence, draft.edges[:-1]) * in_word)
+    visited = np.unique(words[in_word & ((run == 0) | (support[run] > _ANCHOR_EVIDENCE))])
+    n_trusted = int((visited == np.arange(len(visited))).sum())
     beyond = words >= n_trusted
     phones = np.where(beyond & (draft.phones != PAUSE_PHONE), GAP_PHONE, draft.phones)
     origin = np.where(beyond[:, None], (n_trusted, BETWEEN_WORDS, 0), draft.origin).astype(np.int32)
