@@ -56,7 +56,6 @@ class Engine:
     durations: Durations | None = None
     # The shortfall at which a recognized word is as likely to be outside the list as in it.
     doubt: float = 1.0
-    part_weight: float = 3.0  # of each phone part's shortfall, in ranking words
 
     def __getstate__(self) -> dict[str, object]:
         return {name: getattr(self, name) for name in self.__dataclass_fields__}

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tiers import limits
+from tiers.acoustic.network import Network
 from tiers.annotation import Annotation
 from tiers.engine import Engine
 from tiers.errors import LexiconError
@@ -30,10 +31,13 @@ SILENCE = np.zeros(3 * HOP, np.float32)
 _BEAM = 48.0
 _TOKENS = 40  # live paths, for a list of one word; more words need more, but far fewer each
 _ENDINGS = 10  # final states to look at; a word has several
-_MARGIN, _LAG_GAIN = 25.0, 1.0  # more than weighing, and than lags, are likely to make up
+_MARGIN, _LAG_GAIN = 30.0, 3.0  # more than weighing, and than lags, are likely to make up
 # Fitted to held-out words of the monosyllables' training and dev lists.
-_DURATION_WEIGHT = 0.8
-_TEMPERATURE, _USUAL_SHORTFALL, _DOUBT_SLOPE = 5.0, 0.3, 4.5
+_DURATION_WEIGHT, _PAUSE_WEIGHT = 8.0, 1.2
+_ALLOWANCE = 0.4  # of the best labels' score, by which a right phone part may fall short
+_USUAL_SHORTFALL, _DOUBT_SLOPE = 0.3, 4.5
+# The weight of a part's merit, and confidence's temperature. Gaussians judge short parts poorly.
+_FOR_NETWORKS, _FOR_GAUSSIANS = (28.0, 18.0), (2.0, 5.0)
 _MOST_VARIANTS = 24  # of a phrase, whose words' variants multiply
 
 
@@ -64,6 +68,8 @@ class Vocabulary:
             raise LexiconError("the vocabulary has no words")
         limits.enforce("the vocabulary", len(self.words), limits.VOCABULARY, "words", "shorten it")
         self.engine = engine
+        network = isinstance(engine.acoustics.classifier, Network)
+        self._part_weight, self._temperature = _FOR_NETWORKS if network else _FOR_GAUSSIANS
         self.guesses: dict[str, tuple[str, ...]] = {}
         self._choices = [self._read(word, lexicon, spelling) for word in self.words]
         self._lattice, self._endings = word_tree(self._choices)
@@ -128,26 +134,26 @@ class Vocabulary:
         """Each word's first route, best first; of homophones, the list's first.
 
         The search counts frames, so a long vowel outvotes a short burst. A candidate's total also
-        counts each phone part once, and how likely its duration is.
+        counts each phone part once, how likely its duration is, and the sound left to its pauses.
         """
         topology, durations = self.engine.topology, self.engine.durations
         found: dict[int, _Candidate] = {}
         for route in routes:
             if (word := int(self._endings[route.last_node, 0])) in found:
                 continue
-            parts, lengths, shortfall, spoken = _shortfalls(
+            parts, lengths, merit, shortfall, pause_loss = _by_part(
                 route.steps, topology.columns, topology.element, scores, ceiling
             )
-            total = route.score - self.engine.part_weight * shortfall
+            total = route.score + self._part_weight * merit - _PAUSE_WEIGHT * pause_loss
             if durations:
                 total += _DURATION_WEIGHT * durations.log_score(parts, lengths)
-            found[word] = _Candidate(word, total, shortfall / spoken, route)
+            found[word] = _Candidate(word, total, shortfall, route)
         return sorted(found.values(), key=lambda each: (-each.total, each.word))
 
     def _ranked(self, found: list[_Candidate], n_best: int) -> Recognition:
         found = sorted(found, key=lambda each: -each.total)
         # The worse even the best word fits, the less its lead over the others means.
-        temperature = _TEMPERATURE * max(1, found[0].shortfall / _USUAL_SHORTFALL)
+        temperature = self._temperature * max(1, found[0].shortfall / _USUAL_SHORTFALL)
         shares = [math.exp((each.total - found[0].total) / temperature) for each in found]
         outside = math.exp(min(_DOUBT_SLOPE * (found[0].shortfall / self.engine.doubt - 1), 50))
         whole = sum(shares) + outside
@@ -156,19 +162,20 @@ class Vocabulary:
 
 
 @kernel
-def _shortfalls(
+def _by_part(
     steps: NDArray[np.int16],
     table: NDArray[np.int32],
     element: NDArray[np.int32],
     scores: NDArray[np.float32],
     ceiling: NDArray[np.float32],
-) -> tuple[NDArray[np.int32], NDArray[np.int64], float, int]:
-    """A route's parts and their lengths; the sum, and the count, of the spoken parts' shortfalls.
+) -> tuple[NDArray[np.int32], NDArray[np.int64], float, float, float]:
+    """A route's parts and their lengths, then its merit, its mean shortfall and its pauses' loss.
 
-    A part's shortfall is how far its frames score, on average, below their best labels.
+    A part's shortfall is how far its frames score, on average, below their best labels. Its merit
+    is what that leaves of an allowance, so that a word gains nothing by having fewer parts.
     """
     parts, lengths = np.empty(len(steps), np.int32), np.zeros(len(steps), np.int64)
-    losses = np.zeros(len(steps))
+    losses, bests = np.zeros(len(steps)), np.zeros(len(steps))
     last = -1
     for t in range(len(steps)):
         a, b, crossed = steps[t, 0], steps[t, 1], steps[t, 2]
@@ -177,11 +184,17 @@ def _shortfalls(
             last += 1
             parts[last] = part
         lengths[last] += 1
+        bests[last] += ceiling[t]
         losses[last] += ceiling[t]
         for k in range(table.shape[3]):
             losses[last] -= scores[t, table[a, b, crossed >> k & 1, k]]
-    total, spoken = 0.0, 0
+    allowance, shortfall, pause_loss, spoken = 0.0, 0.0, 0.0, 0
     for i in range(last + 1):
-        if parts[i] != PAUSE_PHONE:
-            total, spoken = total + losses[i] / lengths[i], spoken + 1
-    return parts[: last + 1], lengths[: last + 1], total, spoken
+        if parts[i] == PAUSE_PHONE:
+            pause_loss += losses[i]
+        else:
+            allowance += _ALLOWANCE * bests[i] / lengths[i]
+            shortfall += losses[i] / lengths[i]
+            spoken += 1
+    merit = allowance - shortfall
+    return parts[: last + 1], lengths[: last + 1], merit, shortfall / spoken, pause_loss

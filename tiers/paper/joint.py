@@ -111,8 +111,7 @@ def joint_engine(systems: Systems, *, label_weight: float = LABEL_WEIGHT) -> Eng
     member = np.eye(phone[-1] + 1, dtype=np.int64)[np.delete(phone, GAP_PHONE)]
     phone_pairs = member.T @ pair_counts[LINEAR][:EDGE, :EDGE] @ member
     np.fill_diagonal(phone_pairs, 0)
-    parts = _FrontEnd(systems.vocoder), acoustics, tables, names, log_bigram(phone_pairs)
-    return Engine(*parts, part_weight=1.0)  # single Gaussians fall short by more than a network
+    return Engine(_FrontEnd(systems.vocoder), acoustics, tables, names, log_bigram(phone_pairs))
 
 
 def _columns(
