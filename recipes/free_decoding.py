@@ -35,7 +35,7 @@ from tiers.training.pools import Pool, pooled
 
 SPEEDS = (0.94, 0.96, 0.98, 1.0, 1.02, 1.04, 1.06)  # of the copies of each training word
 PASSES = 6
-SETTINGS = Settings(context=(1, 2, 3, 5, 8, 13))
+SETTINGS = Settings(context=(1, 2, 3, 5, 8, 13), components=256, hidden=(256, 256, 256), balance=0)
 LABEL_WEIGHT = 0.5  # the linear labels' share of a frame's score; the tiers split the rest
 BIGRAM_WEIGHT = 1.0
 

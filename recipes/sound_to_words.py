@@ -26,7 +26,7 @@ parser.add_argument("--model", type=Path)
 options = parser.parse_args()
 
 model = tiers.load(options.model)
-recordings = sorted(options.corpora.glob("timit-sample/*/*.flac"))
+recordings = [each.audio for each in tiers.read_corpus(options.corpora / "timit-sample")]
 words = [tiers.read_annotation(path.with_suffix(".wrd"))["words"] for path in recordings]
 sources = {
     "decoded": [model.decode(path, phones=True)["phones"] for path in recordings],

@@ -1,4 +1,4 @@
-"""Training's handling of bad utterances and of Ctrl-C, on the bundled recording."""
+"""Parts of training that need no corpus."""
 
 import numpy as np
 import pytest
@@ -6,9 +6,11 @@ import soundfile
 
 import tiers
 from tiers import Annotation, Interval, Tier
+from tiers.acoustic.network import Network
 from tiers.demonstration import RECORDING, TRANSCRIPT
 from tiers.paper.training import train_paper
 from tiers.training import Settings
+from tiers.training.whitening import Whitening
 
 QUICK = Settings(frames=4000, hidden=(16,))
 
@@ -49,3 +51,15 @@ def test_ctrl_c_stops_the_training_of_a_network(monkeypatch, paper):
             train_paper(recordings, model.lexicon, jobs=1, mlps=True)
         else:
             tiers.adapt(model, recordings, settings=QUICK, jobs=1)
+
+
+def test_a_whitening_folded_into_a_network_gives_the_same_outputs():
+    random = np.random.default_rng(0)
+    inputs = (random.normal(size=(500, 12)).cumsum(1) + 3).astype(np.float32)
+    whitening = Whitening.fit(inputs, 5)
+    whitened = whitening.applied(inputs)
+    assert np.allclose(np.corrcoef(whitened.T), np.eye(5), atol=1e-3)
+    weights = [random.normal(size=shape).astype(np.float32) for shape in [(5, 7), (7, 3)]]
+    network = Network(np.array([[0, 1]]), weights, [w[0] for w in weights])
+    folded = whitening.folded_into(network)
+    assert np.allclose(folded.outputs(inputs), network.outputs(whitened), atol=1e-3)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
@@ -11,9 +13,11 @@ from tiers.acoustic.network import Network, context_window, splice
 from tiers.search.topology import HUB, PAUSE_PHONE, Topology
 from tiers.training.pools import Pool
 from tiers.training.settings import Settings
+from tiers.training.whitening import Whitening
 
 _AVERAGING = 0.05  # of each block's weights in their running mean
 _BLOCK = 8192  # rows spliced at a time
+_MOST_COPIES = 4  # of a rare state's row
 
 
 class Learner:
@@ -42,13 +46,14 @@ class Learner:
             epsilon=1e-7,
             random_state=seed,
         )
+        self._whitening: Whitening | None = None
         self._mean: list[NDArray[np.float32]] = []
         self.frames = np.zeros(topology.n_columns)
 
     def learn(self, pool: Pool, rate: float) -> None:
         """One pass over a pool, in random order."""
         frames, labels = pool
-        rows = self._random.permutation(self._thinned(labels))
+        rows = self._random.permutation(self._balanced(labels, self._thinned(labels)))
         self.frames += np.bincount(labels[rows].ravel(), minlength=len(self.frames))
         if not len(rows):
             return
@@ -59,7 +64,14 @@ class Learner:
                 np.put_along_axis(targets, labels[block], 1, axis=1)
                 if self._settings.loyalty:
                     targets += self._settings.loyalty * (self._old_targets(inputs) - targets)
-                self._step(*self._mixed(inputs, targets), rate)
+                self._step(*self._mixed(self._whitened(inputs), targets), rate)
+
+    def _whitened(self, inputs: NDArray[np.float32]) -> NDArray[np.float32]:
+        """A new network learns in the basis that its first block suggests."""
+        if self._start is not None:
+            return inputs
+        self._whitening = self._whitening or Whitening.fit(inputs, self._settings.components)
+        return self._whitening.applied(inputs)
 
     def _step(self, inputs: NDArray[np.float32], targets: NDArray[np.float32], rate: float) -> None:
         mlp = self._mlp
@@ -96,6 +108,17 @@ class Learner:
             (labels[:, 0] >= 0) & ~(deep & (self._random.random(len(deep)) > 1 / 3))
         )
 
+    def _balanced(self, labels: NDArray[np.int32], rows: NDArray[np.int64]) -> NDArray[np.int64]:
+        """About as many rows, with more of short sounds such as bursts and fewer of long vowels."""
+        if not self._settings.balance or not len(rows):
+            return rows
+        states = labels[rows, 0]
+        shares = np.bincount(states)[states] ** -self._settings.balance
+        shares = np.minimum(shares / shares.mean(), _MOST_COPIES)
+        return np.repeat(
+            rows, (shares / shares.mean() + self._random.random(len(rows))).astype(int)
+        )
+
     def _masked(self, inputs: NDArray[np.float32], dims: int) -> NDArray[np.float32]:
         """Hide a few bands of some rows, so that no decision rests on one band."""
         first = self._random.integers(-4, dims - 1, (len(inputs), 1, 1))
@@ -122,8 +145,10 @@ class Learner:
     def network(self) -> Network:
         """The weights are rounded as a model file rounds them."""
         layers = len(self._mean) // 2
-        weights = [w.astype(np.float16).astype(np.float32) for w in self._mean[:layers]]
-        return Network(self._context, weights, self._mean[layers:])
+        network = Network(self._context, self._mean[:layers], self._mean[layers:])
+        if self._whitening:
+            network = self._whitening.folded_into(network)
+        return replace(network, weights=[w.astype("f2").astype("f4") for w in network.weights])
 
     def log_priors(self) -> NDArray[np.float32]:
         share = self.frames * self._topology.n_streams / self.frames.sum()

@@ -18,19 +18,21 @@ class Settings:
 
     # The network
     context: tuple[int, ...] = (1, 2, 4, 6, 9)  # edges of the frame ranges that it sees each way
-    hidden: tuple[int, ...] = (256, 256)
+    components: int = 128  # of that input, which training keeps
+    hidden: tuple[int, ...] = (160, 160, 160)
     phone_contexts: int = 1  # the most columns for the head, or the tail, of one phone part
     tier_contexts: int = 1  # and of one tier element
     phone_weight: float = 0.35  # the phones' share of a frame's score; the tiers split the rest
     doubt: float = 0.75  # see Engine; a model of one voice fits its words closely
     # Learning
     frames: int = 5_000_000  # distorted frames shown to the network in all
-    batch_size: int = 512
-    rate: float = 2e-3
+    batch_size: int = 256
+    rate: float = 3e-3
     weight_decay: float = 1e-4
-    mixup: float = 0.4
+    balance: float = 0.65  # from 0, states as they come, to 1, all equally often
+    mixup: float = 0.6
     loyalty: float = 0.0  # in adaptation, the share of each target that the old network sets
-    masked_bands: int = 6  # at most, in half of the frames
+    masked_bands: int = 4  # at most, in half of the frames
     # Distortion
     speed_range: float = 0.06
     longest_stretch: float = 1.2
@@ -42,14 +44,16 @@ class Settings:
             return cls(frames=min(max(130 * n_frames, 100_000), cls.frames + 4 * n_frames))
         return cls(
             context=(1, 2, 3, 5, 8, 13),
+            components=192,
             hidden=(384, 384, 256),
             phone_contexts=4,
             phone_weight=0.55,
             doubt=1.0,
             frames=max(10 * n_frames, cls.frames),
-            batch_size=1024,
-            rate=1.5e-3,
+            batch_size=512,
+            rate=1.8e-3,
             weight_decay=1e-5,
+            balance=0.4,
             mixup=0.0,
             masked_bands=3,
             speed_range=0.14,
