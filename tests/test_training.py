@@ -63,3 +63,13 @@ def test_a_whitening_folded_into_a_network_gives_the_same_outputs():
     network = Network(np.array([[0, 1]]), weights, [w[0] for w in weights])
     folded = whitening.folded_into(network)
     assert np.allclose(folded.outputs(inputs), network.outputs(whitened), atol=1e-3)
+
+
+@pytest.mark.parametrize("bias", [-6.0, 0.0])  # few of the units are active, or half of them
+def test_a_network_gives_what_plain_products_give(bias):
+    random = np.random.default_rng(0)
+    inputs = random.normal(size=(50, 20)).astype(np.float32)
+    first, second = (random.normal(size=shape).astype(np.float32) for shape in [(20, 37), (37, 9)])
+    network = Network(np.array([[0, 1]]), [first, second], [np.full(37, bias, "f4"), second[0]])
+    expected = np.maximum(inputs @ first + bias, 0) @ second + second[0]
+    assert np.allclose(network.outputs(inputs), expected, atol=1e-4)

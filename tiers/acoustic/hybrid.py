@@ -79,16 +79,19 @@ def _scale(
     log_priors: NDArray[np.float32],
     stream_weights: NDArray[np.float32],
 ) -> None:
+    near = np.empty(scores.shape[1], np.float32)
     for t in range(len(scores)):
         for k in range(len(stream_weights)):
             row, priors = scores[t, edges[k] : edges[k + 1]], log_priors[edges[k] : edges[k + 1]]
             best = row[0]
-            for value in row:
-                best = value if value > best else best
-            total = np.float32(0)
-            for value in row:
-                if value > best - np.float32(_NEGLIGIBLE):
-                    total += np.exp(value - best)
+            for c in range(len(row)):
+                best = row[c] if row[c] > best else best
+            count, total = 0, np.float32(0)
+            for c in range(len(row)):  # with no branch, as none could be predicted
+                near[np.uint32(count)] = row[c] - best
+                count += row[c] > best - np.float32(_NEGLIGIBLE)
+            for c in range(count):
+                total += np.exp(near[c])
             norm, weight = best + np.log(total), stream_weights[k]
             for c in range(len(row)):
                 row[c] = weight * (row[c] - norm - priors[c])

@@ -14,6 +14,7 @@ from tiers.frontend.wideband import MARGIN
 from tiers.jit import kernel
 
 _BLOCK = 512  # frames whose activations stay in cache
+_SPARSE = 0.22  # the share of active units below which skipping the others beats BLAS
 
 
 def context_window(edges: Sequence[int]) -> NDArray[np.int64]:
@@ -33,6 +34,11 @@ class Network:
     weights: list[NDArray[np.float32]]
     biases: list[NDArray[np.float32]]
 
+    def __post_init__(self) -> None:
+        widths = [len(self.weights[0]), *map(len, self.biases)]
+        if [weights.shape for weights in self.weights] != list(pairwise(widths)):
+            raise ValueError("the network's layers do not fit one another")
+
     def log_joint(self, frames: NDArray[np.float32], out: NDArray[np.float32]) -> None:
         """Fill (frames, columns) with log p(frame, column), but for a constant in each stream."""
         for start in range(0, len(out), _BLOCK):
@@ -43,10 +49,11 @@ class Network:
     def outputs(
         self, inputs: NDArray[np.float32], out: NDArray[np.float32] | None = None
     ) -> NDArray[np.float32]:
-        layer = inputs
-        for weights, biases in zip(self.weights[:-1], self.biases, strict=False):
-            layer = _rectify(layer @ weights, biases)
-        return np.add(layer @ self.weights[-1], self.biases[-1], out=out)
+        layer = inputs @ self.weights[0]
+        for biases, weights in zip(self.biases, self.weights[1:], strict=False):
+            sparse = _rectify(layer, biases) < _SPARSE * layer.size
+            layer = _sparse_product(layer, weights) if sparse else layer @ weights
+        return np.add(layer, self.biases[-1], out=out)
 
     def arrays(self) -> dict[str, NDArray[Any]]:
         """Half precision halves the file, and changes no result that we measure."""
@@ -94,8 +101,34 @@ def _splice(
 
 
 @kernel
-def _rectify(layer: NDArray[np.float32], biases: NDArray[np.float32]) -> NDArray[np.float32]:
+def _rectify(layer: NDArray[np.float32], biases: NDArray[np.float32]) -> int:
+    """In place; returns how many units are active."""
+    n_active = 0
     for t in range(len(layer)):
         for unit in range(layer.shape[1]):
-            layer[t, unit] = max(layer[t, unit] + biases[unit], np.float32(0))
-    return layer
+            value = max(layer[t, unit] + biases[unit], np.float32(0))
+            layer[t, unit] = value
+            n_active += value > 0
+    return n_active
+
+
+@kernel
+def _sparse_product(
+    layer: NDArray[np.float32], weights: NDArray[np.float32]
+) -> NDArray[np.float32]:
+    """`layer @ weights` for a rectified layer, four active units at a time."""
+    product = np.zeros((len(layer), weights.shape[1]), np.float32)
+    units, values = np.zeros(len(weights) + 4, np.uint32), np.zeros(len(weights) + 4, np.float32)
+    for t in range(len(layer)):
+        count, row = 0, product[t]
+        for unit in range(len(weights)):
+            units[np.uint32(count)], values[np.uint32(count)] = unit, layer[t, unit]
+            count += layer[t, unit] > 0
+        values[count : count + 4] = 0
+        for k in range(0, count, 4):
+            a, b, c, d = values[k], values[k + 1], values[k + 2], values[k + 3]
+            p, q, r, s = units[k], units[k + 1], units[k + 2], units[k + 3]
+            for j in range(len(row)):
+                first = a * weights[p, j] + b * weights[q, j]
+                row[j] += first + c * weights[r, j] + d * weights[s, j]
+    return product

@@ -65,10 +65,12 @@ def _peak_correlations(
                 for lag in range(64):
                     products[lag] += value * shifted[lag]
                     energies[lag] += shifted[lag] * shifted[lag]
+            for lag in range(64):
+                # Leaning towards the arithmetic mean: a dying ring is not a period.
+                spread = np.float32(0.25) * (np.sqrt(own) + np.sqrt(energies[lag])) ** 2
+                products[lag] /= spread + floor
             best = np.float32(0)
             for lag in range(_PERIODS):
-                # Leaning towards the arithmetic mean: a dying ring is not a period.
-                spread = 0.5 * np.sqrt(own * energies[lag]) + 0.25 * (own + energies[lag])
-                best = max(best, products[lag] / (spread + floor))
+                best = max(best, products[lag])
             peaks[t] = max(peaks[t], best)
     return peaks
