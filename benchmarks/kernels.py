@@ -158,8 +158,8 @@ def two_cores(n_batches: int) -> Row:
     hmms = random_hmms(15)
     sentence = Segments(np.arange(100, dtype=np.int32) % 15, np.arange(101) * 6)
     states = np.repeat(sentence.symbols[:, None] * STATES + np.arange(STATES), 2)
-    frames = RANDOM.normal(hmms.gaussians.means[np.tile(states, 100), 0]).astype(np.float32)
-    count = partial(embedded_counts, hmms, strings=[sentence] * 100)
+    frames = RANDOM.normal(hmms.gaussians.means[np.tile(states, 33), 0]).astype(np.float32)
+    count = partial(embedded_counts, hmms, strings=[sentence] * 33)  # as large as training's
 
     def cycle(jobs: int) -> list[object]:
         return list(run(count, [frames] * n_batches, jobs=jobs, threads=True))
@@ -181,7 +181,7 @@ def rows() -> Iterator[Row]:
     connected = transition.grammar(monos.looped())
     yield decoding("Decoding 2 minutes, transition tier", connected, 12, 1000)
     yield from front_end(60)
-    yield two_cores(48)
+    yield two_cores(144)
 
 
 if __name__ == "__main__":

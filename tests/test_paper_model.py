@@ -8,15 +8,19 @@ import pytest
 import soundfile
 from scipy.signal import butter, lfilter, sosfilt
 
+from tiers.acoustic.gaussian import Gaussians
+from tiers.acoustic.hmm import Hmms
 from tiers.acoustic.perceptron import Perceptron
 from tiers.corpus import read_corpus
 from tiers.errors import LexiconError, ModelError, SearchError, TiersError, TiersWarning
 from tiers.model import load
 from tiers.paper.annotator import annotate
+from tiers.paper.estimation import embedded_counts
 from tiers.paper.training import train_paper
 from tiers.paper.utterances import Reader
 from tiers.paper.words import WordList
 from tiers.phonetics.lexicon import Lexicon, read_lexicon
+from tiers.phonetics.paper_tier import Segments
 from tiers.phonetics.phone_sets import SAMPA
 
 RATE = 16_000
@@ -210,3 +214,18 @@ def test_the_baseline_knows_most_real_words(corpora):
     unseen = read_corpus(folder / "dev.tsv")
     listed = WordList(model, [recording.text for recording in unseen])
     assert np.mean([listed.baseline_word(each.audio) == each.text for each in unseen]) > 0.8
+
+
+def test_utterances_searched_together_count_as_they_do_alone():
+    random = np.random.default_rng(0)
+    strings = []
+    for n in range(40):
+        lengths = random.integers(3, 12, 4) if n != 7 else np.full(4, 2)  # one is too short
+        strings.append(Segments(random.integers(0, 5, 4, np.int32), np.append(0, lengths.cumsum())))
+    takes = [random.normal(size=(string.edges[-1], 3)).astype(np.float32) for string in strings]
+    densities = Gaussians(random.normal(size=(15, 1, 3)), np.ones((15, 1, 3)), np.ones((15, 1)))
+    hmms = Hmms(densities, np.full(15, 0.6))
+    together = embedded_counts(hmms, np.concatenate(takes), strings)
+    alone = [embedded_counts(hmms, take, [s]) for take, s in zip(takes, strings, strict=True)]
+    assert np.allclose(together.stays, sum(each.stays for each in alone), rtol=1e-4)
+    assert np.allclose(together.statistics.sums, sum(c.statistics.sums for c in alone), atol=1e-2)

@@ -13,7 +13,7 @@ from tiers.jit import kernel
 
 Floats = NDArray[np.float64]
 
-_BLOCK = 1024  # frames per matrix product: its result stays in cache
+_BLOCK_CELLS, _LEAST_BLOCK = 2**18, 1024  # per matrix product, whose result stays in cache; frames
 _LEAST_VARIANCE = 1e-6
 _LEAST_WEIGHT = 1e-5
 _SPLIT_DEVIATIONS = 0.2
@@ -76,7 +76,7 @@ class Gaussians:
         matrix = self._checked(frames)
         n_states, n_mixtures = self.weights.shape
         scores = np.empty((len(matrix), n_states), np.float32)
-        for block in _blocks(len(matrix)):
+        for block in self._blocks(len(matrix)):
             if n_mixtures == 1:
                 np.matmul(_powers(matrix[block], self._centre), self._quadratic, out=scores[block])
             else:
@@ -101,7 +101,7 @@ class Gaussians:
                 raise ValueError(f"occupancy names state {shares.max()}; there are {n_states}")
             forms = self._quadratic.T.reshape(n_mixtures, n_states, -1).swapaxes(0, 1).copy()
             moments = np.zeros(forms.shape)
-            for block in _blocks(len(matrix)):
+            for block in self._blocks(len(matrix)):
                 powers = _powers(matrix[block], self._centre)
                 _add_labelled(powers, shares[block].astype(np.int32), forms, moments)
         else:
@@ -171,7 +171,7 @@ class Gaussians:
     ) -> Floats:
         n_states, n_mixtures, dims = self.means.shape
         moments = np.zeros((n_mixtures * n_states, 2 * dims + 1))
-        for block in _blocks(len(frames)):
+        for block in self._blocks(len(frames)):
             shares = posteriors[block]
             if n_mixtures > 1:
                 relative = self._component_densities(frames[block])[1]
@@ -188,9 +188,9 @@ class Gaussians:
             )
         return matrix
 
-
-def _blocks(count: int) -> Iterator[slice]:
-    return (slice(start, start + _BLOCK) for start in range(0, count, _BLOCK))
+    def _blocks(self, count: int) -> Iterator[slice]:
+        size = max(_LEAST_BLOCK, _BLOCK_CELLS // max(self.weights.size, self._quadratic.shape[0]))
+        return (slice(start, start + size) for start in range(0, count, size))
 
 
 @kernel

@@ -108,7 +108,7 @@ def _rectify(layer: NDArray[np.float32], biases: NDArray[np.float32]) -> int:
         for unit in range(layer.shape[1]):
             value = max(layer[t, unit] + biases[unit], np.float32(0))
             layer[t, unit] = value
-            n_active += value > 0
+            n_active += int(value > 0)
     return n_active
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from itertools import groupby
 from typing import TypeVar
 
 import numpy as np
@@ -25,6 +26,7 @@ _BEAMS = (150.0, 600.0, 2400.0)
 _EXACT_CELLS = 20_000_000  # frames times states
 # Embedded re-estimation lets an element wander this far, which keeps its cost linear.
 _WANDER = int(FRAMES.frames(0.25))
+_CHAINED = 16  # utterances
 _ONE_ELEMENT = Grammar.chain([0])
 
 
@@ -51,13 +53,25 @@ def transcript_counts(hmms: Hmms, utterances: list[Utterance], *, scale: float =
 
 def embedded_counts(hmms: Hmms, frames: Frames, strings: list[Segments]) -> Counts:
     """Embedded re-estimation from the order of the elements of utterances that lie end to end."""
+    # Several utterances make one search, or threads would mostly wait for the interpreter.
+    runs = (list(run) for _, run in groupby(strings, _has_room))
+    groups = (run[i : i + _CHAINED] for run in runs for i in range(0, len(run), _CHAINED))
+    return _embedded(hmms, frames, map(_chained, groups), 1.0)
 
-    def corridor(edges: NDArray[np.int64]) -> NDArray[np.int32]:
-        windows = np.stack((edges[:-1] - _WANDER, edges[1:] + _WANDER), axis=1)
-        return np.repeat(windows, STATES, axis=0).astype(np.int32)
 
-    searches = ((edges[-1], Grammar.chain(symbols), corridor(edges)) for symbols, edges in strings)
-    return _embedded(hmms, frames, searches, 1.0)
+def _has_room(string: Segments) -> bool:
+    return bool(STATES * len(string.symbols) <= string.edges[-1])
+
+
+def _chained(strings: list[Segments]) -> tuple[int, Grammar, NDArray[np.int32]]:
+    """One search through utterances end to end, whose corridor keeps each to its own frames."""
+    symbols, lengths = _end_to_end(strings)
+    ends = np.cumsum(lengths)
+    windows = np.stack((ends - lengths - _WANDER, ends + _WANDER), axis=1)
+    edges = np.cumsum([0, *(string.edges[-1] for string in strings)])
+    owner = np.repeat(np.arange(len(strings)), [len(string.symbols) for string in strings])
+    windows = windows.clip(edges[owner, None], edges[owner + 1, None]).astype(np.int32)
+    return edges[-1], Grammar.chain(symbols), np.repeat(windows, STATES, axis=0)
 
 
 def even_states(segments: Segments) -> NDArray[np.int64]:
@@ -95,7 +109,7 @@ def segment_counts(hmm: Hmms, frames: Frames, lengths: NDArray[np.integer]) -> C
 
 
 def _end_to_end(strings: list[Segments]) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
-    lengths = [np.diff(string.edges) for string in strings]
+    lengths = [string.edges[1:] - string.edges[:-1] for string in strings]
     return np.concatenate([string.symbols for string in strings]), np.concatenate(lengths)
 
 
