@@ -114,7 +114,9 @@ def test_poor_audio_gives_nearly_the_same_words(model, samples, clean, degrade):
 def test_minutes_of_silence_are_a_pause(model, samples, clean, level):
     hush = level * np.random.default_rng(0).standard_normal(150 * 16000)
     annotation = model.align(np.concatenate((hush, samples, hush)), TEXT, sample_rate=16000)
-    assert np.abs(starts(annotation["words"]) - 150 - starts(clean["words"])).max() < 0.1
+    *others, worst = np.sort(np.abs(starts(annotation["words"]) - 150 - starts(clean["words"])))
+    # The long closure of "cold" may be heard as a pause and a shorter closure.
+    assert max(others) < 0.06 and worst < 0.07
     assert sum(concern.end - concern.start for concern in annotation.concerns) < 0.5  # a breath
 
 

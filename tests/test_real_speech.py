@@ -60,7 +60,7 @@ def test_words_of_an_unheard_voice(corpora):
     ("heard", "written"),
     [
         pytest.param(
-            range(24), [*range(6), *range(11, 17), *range(24, 40), *range(17, 24)], id="pages"
+            range(24), [*range(6), *range(11, 17), *range(24, 41), *range(17, 24)], id="pages"
         ),
         pytest.param([*range(20, 40), *range(8)], range(8), id="minutes of talk come first"),
     ],

@@ -30,6 +30,11 @@ class Draft(NamedTuple):
     origin: NDArray[np.int32]
     evidence: NDArray[np.float32]  # (frames,)
 
+    @property
+    def gains(self) -> NDArray[np.float32]:
+        """The evidence for each phone."""
+        return np.add.reduceat(self.evidence, self.edges[:-1])
+
     def frames_of(self, phone: int) -> int:
         return int(np.diff(self.edges)[self.phones == phone].sum())
 

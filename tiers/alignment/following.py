@@ -73,7 +73,7 @@ def _pieces(
 
 def _last_anchor(draft: Draft) -> tuple[Draft, int, int] | None:
     """The frame and word of the latest boundary, in a pause if possible, after a sure run."""
-    gains = np.add.reduceat(draft.evidence, draft.edges[:-1]).tolist()
+    gains = draft.gains.tolist()
     words, edges = draft.origin[:, 0].tolist(), draft.edges.tolist()
     in_pause = between_words = None
     run, needed = 0.0, _ANCHOR_EVIDENCE
@@ -105,7 +105,7 @@ def _without_lucky_words(draft: Draft) -> Draft:
     """
     words, in_word = draft.origin[:, 0], draft.origin[:, 1] != BETWEEN_WORDS
     run = np.cumsum((draft.phones == GAP_PHONE) & ~in_word)
-    support = np.bincount(run, np.add.reduceat(draft.evidence, draft.edges[:-1]) * in_word)
+    support = np.bincount(run, draft.gains * in_word)
     visited = np.unique(words[in_word & ((run == 0) | (support[run] > _ANCHOR_EVIDENCE))])
     n_trusted = int((visited == np.arange(len(visited))).sum())
     beyond = words >= n_trusted
