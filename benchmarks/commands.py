@@ -19,9 +19,9 @@ import numpy as np
 import soundfile
 
 import tiers
-from tiers.demonstration import RECORDING
+from tiers.batch.demonstration import RECORDING
+from tiers.io.tables import write_table
 from tiers.phonetics.lexicon import cmudict
-from tiers.tables import write_table
 
 # In order: later commands read what earlier ones wrote.
 COMMANDS = [

@@ -18,22 +18,22 @@ from scipy.signal import sosfilt
 from threadpoolctl import threadpool_limits
 
 from tiers.acoustic.gaussian import Gaussians
-from tiers.acoustic.hmm import STATES, Hmms
-from tiers.acoustic.hmmlearn_models import as_hmmlearn
-from tiers.clock import FRAMES
 from tiers.frontend.filterbank import envelopes
-from tiers.frontend.vocoder import CHANNELS, DIMENSIONS, RATE, Vocoder
+from tiers.paper.element_graph import element_graph
 from tiers.paper.estimation import embedded_counts, widening
+from tiers.paper.forward_backward import forward_backward
 from tiers.paper.grammars import monos_grammar
+from tiers.paper.hmm import STATES, Hmms
+from tiers.paper.hmmlearn_models import as_hmmlearn
 from tiers.paper.inventory import Inventory
-from tiers.parallel import run
+from tiers.paper.tier import Segments
+from tiers.paper.vocoder import CHANNELS, DIMENSIONS, RATE, Vocoder
 from tiers.phonetics.grammar import Grammar
 from tiers.phonetics.lexicon import cmudict
-from tiers.phonetics.paper_tier import Segments
-from tiers.search.element_graph import element_graph
-from tiers.search.forward_backward import forward_backward
 from tiers.search.graph import Graph
 from tiers.search.viterbi import viterbi
+from tiers.util.clock import FRAMES
+from tiers.util.parallel import run
 
 Row = tuple[str, str, float, float]  # work, peer, its time, ours
 Frames = NDArray[np.float32]

@@ -21,8 +21,8 @@ import soundfile
 from threadpoolctl import threadpool_limits
 
 from tiers.annotation import Annotation
-from tiers.audio import load_audio
 from tiers.corpus import read_corpus
+from tiers.io.audio import load_audio
 from tiers.measurement import measure
 from tiers.measurement.formants import formants_at
 from tiers.measurement.pitch import track_pitch

@@ -15,13 +15,13 @@ import timit
 from monos import print_table
 
 import tiers
-from tiers.clock import FRAMES
-from tiers.edits import index_at
 from tiers.phonetics.default_tiers import default_tier_set
+from tiers.phonetics.phone_map import PhoneMap
 from tiers.phonetics.phone_sets import ARPABET, IPA, is_pause
 from tiers.phonetics.phones import describe
-from tiers.phonetics.spelling import Spelling
 from tiers.scoring import phone_start_errors
+from tiers.util.clock import FRAMES
+from tiers.util.edits import index_at
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("timit", type=Path)
@@ -88,7 +88,7 @@ print_table("/p t k/ before a vowel: within 10 ms of the hand labels", header, r
 
 inventory = model.engine.inventory.phones
 tier_set = default_tier_set(map(describe, inventory[2:]))
-spelling = Spelling(inventory, IPA, ARPABET)
+spelling = PhoneMap(inventory, IPA, ARPABET)
 
 
 def elements_of(label: str) -> tuple[str, ...]:

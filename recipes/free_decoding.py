@@ -16,16 +16,16 @@ from numpy.typing import NDArray
 import tiers
 from tiers.acoustic.hybrid import Hybrid
 from tiers.annotation import Annotation
-from tiers.audio import Audio, load_audio
 from tiers.corpus import Recording
-from tiers.frontend.vocoder import RATE
-from tiers.frontend.wideband import MARGIN, Wideband
+from tiers.frontend.log_mel import MARGIN, Wideband
+from tiers.io.audio import Audio, load_audio
 from tiers.paper.decoding import as_tier
 from tiers.paper.estimation import even_states
 from tiers.paper.inventory import LINEAR, SILENT, TIER_NAMES
 from tiers.paper.model import PaperModel
+from tiers.paper.tier import Segments
+from tiers.paper.vocoder import RATE
 from tiers.phonetics.grammar import EDGE, log_bigram
-from tiers.phonetics.paper_tier import Segments
 from tiers.search.joint import Product
 from tiers.search.lattice import Lattice
 from tiers.search.topology import PAUSE_PHONE

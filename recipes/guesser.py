@@ -12,10 +12,10 @@ import time
 import zlib
 from collections.abc import Iterable
 
-from tiers.edits import LEVENSHTEIN, align_labels
 from tiers.phonetics.guessing import ENGLISH_SPELLING, Guesser, Spelling
 from tiers.phonetics.lexicon import Lexicon, cmudict, read_lexicon
 from tiers.phonetics.lexicon_files import Entry
+from tiers.util.edits import LEVENSHTEIN, align_labels
 
 PRUNING = 0.5  # chosen on the dev words
 SPLITS = {"test": (0, 1), "dev": (2,)}  # twentieths

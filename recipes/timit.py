@@ -8,15 +8,15 @@ import numpy as np
 
 import tiers
 from tiers.alignment.following import follow
-from tiers.alignment.landmarks import NONE
 from tiers.alignment.timing import KINDS
-from tiers.clock import FRAMES
-from tiers.edits import LEVENSHTEIN, align_labels
+from tiers.frontend.landmarks import NONE
+from tiers.phonetics.phone_map import PhoneMap
 from tiers.phonetics.phone_sets import ARPABET, fold_timit
-from tiers.phonetics.spelling import Spelling
 from tiers.phonetics.transcript import tokenize
 from tiers.training.conventions import Observed, fit_timing, landmark_timing
 from tiers.training.expectations import broad_classes
+from tiers.util.clock import FRAMES
+from tiers.util.edits import LEVENSHTEIN, align_labels
 
 NEAR = 0.06  # seconds within which a burst of ours is taken to be the labelled one
 
@@ -50,7 +50,7 @@ def read_sentences(folder: Path) -> list[Sentence]:
 def observe(model: tiers.Model, sentence: Sentence) -> Observed:
     """The model's junctions, aligned from the words alone, against the hand labels."""
     engine, tokens = model.engine, tokenize(sentence.text, model.lexicon)
-    spelling = Spelling(engine.inventory.phones, model.native, ARPABET)
+    spelling = PhoneMap(engine.inventory.phones, model.native, ARPABET)
     words = [spelling.choices(token.pronunciations, token.weights) for token in tokens]
     reading = follow(engine, engine.frontend.frames(sentence.audio.samples), words)
     spoken = reading.origin[:, 1] >= 0

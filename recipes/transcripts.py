@@ -12,7 +12,7 @@ import numpy as np
 from monos import print_table
 
 import tiers
-from tiers import parallel
+from tiers.util import parallel
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("corpus", type=Path)

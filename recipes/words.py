@@ -14,7 +14,7 @@ from monos import print_table
 from scipy.stats import binomtest
 
 import tiers
-from tiers.recognition import SILENCE
+from tiers.model.recognition import SILENCE
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("corpus", type=Path, help="holds train.tsv, test.tsv and lexicon.txt")

@@ -9,8 +9,8 @@ import numpy as np
 import soundfile
 from click.testing import CliRunner
 
+from tiers.batch.demonstration import RECORDING, TRANSCRIPT
 from tiers.cli import cli
-from tiers.demonstration import RECORDING, TRANSCRIPT
 
 ROOT = Path(__file__).resolve().parents[1]
 SENTENCE = TRANSCRIPT.read_text().strip()

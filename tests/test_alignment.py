@@ -7,7 +7,7 @@ import pytest
 import soxr
 
 import tiers
-from tiers.demonstration import RECORDING
+from tiers.batch.demonstration import RECORDING
 from tiers.errors import AudioError, FormatError, MismatchError, SearchError
 
 TEXT = RECORDING.with_suffix(".txt").read_text().strip()

@@ -8,8 +8,8 @@ import pytest
 from commands import SENTENCE, copy_demo, make_corpus, run, start, visible_files
 
 import tiers
-from tiers import outputs
-from tiers.tables import read_table
+from tiers.batch import outputs
+from tiers.io.tables import read_table
 
 FIRST = Path("out/ann/0.TextGrid")
 UNKNOWN = SENTENCE.replace("selfish", "selfishe")

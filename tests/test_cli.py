@@ -9,7 +9,7 @@ from commands import SENTENCE, copy_demo, make_corpus, run
 
 import tiers
 from tiers import Annotation, Interval, Tier
-from tiers.tables import read_table
+from tiers.io.tables import read_table
 
 
 @pytest.fixture(autouse=True)

@@ -10,7 +10,7 @@ import pytest
 from commands import make_corpus, run, visible_files
 
 import tiers
-from tiers.storage import read_model
+from tiers.io.archive import read_model
 from tiers.training import Settings
 
 distributed = pytest.importorskip("distributed")

@@ -6,7 +6,7 @@ from tiers import Annotation, Interval, Tier, limits, read_corpus
 from tiers.corpus import speaker_tiers
 from tiers.errors import AudioError, FormatError, LimitError
 from tiers.files import read_text
-from tiers.tables import read_table, write_table
+from tiers.io.tables import read_table, write_table
 
 
 def make(root, files):

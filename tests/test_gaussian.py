@@ -4,9 +4,9 @@ from scipy.special import logsumexp
 from scipy.stats import norm
 
 from tiers.acoustic.gaussian import Gaussians
-from tiers.acoustic.hmm import Counts, Hmms
-from tiers.acoustic.hmmlearn_models import from_hmmlearn, to_hmmlearn
 from tiers.errors import ModelError
+from tiers.paper.hmm import Counts, Hmms
+from tiers.paper.hmmlearn_models import from_hmmlearn, to_hmmlearn
 
 
 def mixtures(n_states, n_mixtures, offset=0.0):

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from scipy.special import logsumexp
 
 from tiers.acoustic.gaussian import Gaussians
-from tiers.acoustic.hmmlearn_models import as_hmmlearn
 from tiers.errors import SearchError
-from tiers.search.forward_backward import forward_backward
+from tiers.paper.forward_backward import forward_backward
+from tiers.paper.hmmlearn_models import as_hmmlearn
 from tiers.search.graph import Graph
 from tiers.search.viterbi import best_endings, viterbi
 

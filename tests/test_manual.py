@@ -67,14 +67,13 @@ def test_commands_have_the_options_shown(page):
 
 
 def test_every_option_and_public_name_is_documented():
-    manual = (ROOT / "docs/commands.md").read_text(encoding="utf-8")
+    manual = "".join(page.read_text(encoding="utf-8") for page in PAGES)
     for name, command in cli.commands.items():
         assert f"tiers {name}" in manual
         options = [each for each in command.params if isinstance(each, click.Option)]
         missing = [each.name for each in options if not any(o in manual for o in each.opts)]
         assert name == "segment" or not missing
-    reference = (ROOT / "docs/api.md").read_text(encoding="utf-8")
-    assert [name for name in tiers.__all__ if not re.search(rf"\b{name}\b", reference)] == []
+    assert [name for name in tiers.__all__ if not re.search(rf"\b{name}\b", manual)] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=[page.name for page in PAGES])

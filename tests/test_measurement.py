@@ -8,8 +8,8 @@ from scipy.signal import lfilter, resample_poly
 
 import tiers
 from tiers.annotation import Annotation, Tier
-from tiers.audio import load_audio
 from tiers.errors import FormatError
+from tiers.io.audio import load_audio
 from tiers.measurement import COLUMNS, measure
 from tiers.measurement.formants import formants_at
 from tiers.measurement.pitch import track_pitch

@@ -15,9 +15,9 @@ from hypothesis import strategies as st
 
 import tiers
 from tiers import limits
-from tiers.demonstration import RECORDING, TRANSCRIPT
+from tiers.batch.demonstration import RECORDING, TRANSCRIPT
 from tiers.errors import LimitError, ModelError
-from tiers.storage import FORMAT_VERSION
+from tiers.io.archive import FORMAT_VERSION
 
 MODELS = Path(__file__).parent / "models"
 NETWORK = MODELS / "format-1-default.tiers"

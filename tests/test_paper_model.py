@@ -9,18 +9,18 @@ import soundfile
 from scipy.signal import butter, lfilter, sosfilt
 
 from tiers.acoustic.gaussian import Gaussians
-from tiers.acoustic.hmm import Hmms
-from tiers.acoustic.perceptron import Perceptron
 from tiers.corpus import read_corpus
 from tiers.errors import LexiconError, ModelError, SearchError, TiersError, TiersWarning
 from tiers.model import load
 from tiers.paper.annotator import annotate
 from tiers.paper.estimation import embedded_counts
+from tiers.paper.hmm import Hmms
+from tiers.paper.perceptron import Perceptron
+from tiers.paper.tier import Segments
 from tiers.paper.training import train_paper
 from tiers.paper.utterances import Reader
 from tiers.paper.words import WordList
 from tiers.phonetics.lexicon import Lexicon, read_lexicon
-from tiers.phonetics.paper_tier import Segments
 from tiers.phonetics.phone_sets import SAMPA
 
 RATE = 16_000

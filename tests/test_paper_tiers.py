@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 from tiers.paper import grammars
 from tiers.paper.inventory import LINEAR, SILENT, TIERS, Inventory
+from tiers.paper.tier import Segments
 from tiers.phonetics.grammar import EDGE, Grammar, count_pairs, log_bigram
 from tiers.phonetics.lexicon import Lexicon
-from tiers.phonetics.paper_tier import Segments
 from tiers.phonetics.phone_sets import ARPABET, IPA, SAMPA
 from tiers.phonetics.phones import describe
 

@@ -4,7 +4,8 @@ from itertools import count, islice
 
 import pytest
 
-from tiers import TiersError, parallel
+from tiers import TiersError
+from tiers.util import parallel
 
 
 def test_small_work_stays_in_this_process():

@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tiers.annotation import Annotation, Tier
-from tiers.edits import HRESULTS, LEVENSHTEIN, align_labels
 from tiers.errors import FormatError
 from tiers.scoring import phone_start_errors, score
+from tiers.util.edits import HRESULTS, LEVENSHTEIN, align_labels
 
 
 def tier(name, labels, edges=None):

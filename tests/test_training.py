@@ -7,7 +7,7 @@ import soundfile
 import tiers
 from tiers import Annotation, Interval, Tier
 from tiers.acoustic.network import Network
-from tiers.demonstration import RECORDING, TRANSCRIPT
+from tiers.batch.demonstration import RECORDING, TRANSCRIPT
 from tiers.paper.training import train_paper
 from tiers.training import Settings
 from tiers.training.whitening import Whitening

@@ -4,9 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.signal import butter, sosfilt
 
-from tiers.audio import load_audio
 from tiers.frontend.filterbank import envelopes
-from tiers.frontend.vocoder import CHANNELS, RATE, Vocoder, end_points, level_fault
+from tiers.io.audio import load_audio
+from tiers.paper.vocoder import CHANNELS, RATE, Vocoder, end_points, level_fault
 
 VOCODER = Vocoder.design()
 

@@ -9,9 +9,9 @@ from sklearn.neural_network import MLPRegressor
 from tiers.acoustic.durations import Durations
 from tiers.acoustic.hybrid import Hybrid
 from tiers.acoustic.network import Network, context_window, splice
-from tiers.alignment.landmarks import BURST, CHANGE, VOICE, design_bands, landmark_offsets
+from tiers.frontend.landmarks import BURST, CHANGE, VOICE, design_bands, landmark_offsets
+from tiers.frontend.log_mel import MARGIN, Wideband, decibels
 from tiers.frontend.periodicity import periodicity
-from tiers.frontend.wideband import MARGIN, Wideband, decibels
 
 FRONT_END = Wideband.design()
 

@@ -14,8 +14,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
     from pandas import DataFrame
 
-    from tiers.audio import Audio
     from tiers.files import PathLike
+    from tiers.io.audio import Audio
 
 COLUMNS = ("tier", "start", "end", "label", "confidence")
 

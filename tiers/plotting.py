@@ -11,10 +11,10 @@ from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 
 from tiers.annotation import Annotation, Tier
-from tiers.audio import Audio, AudioSource, load_audio
 from tiers.errors import TiersError
 from tiers.files import PathLike
 from tiers.formats import read_annotation
+from tiers.io.audio import Audio, AudioSource, load_audio
 from tiers.measurement.formants import ceiling_for, formants_at, power_spectra
 from tiers.measurement.pitch import track_pitch
 from tiers.phonetics.phone_sets import is_pause

@@ -11,14 +11,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tiers.annotation import Annotation, Tier
-from tiers.clock import FRAMES
-from tiers.conversion import read_label_files
+from tiers.corpus.conversion import read_label_files
 from tiers.corpus.utterances import with_standard_names
-from tiers.edits import HRESULTS, LEVENSHTEIN, Costs, align_labels, index_at
 from tiers.errors import FormatError, TiersError
 from tiers.files import PathLike
 from tiers.phonetics.lexicon import headword
 from tiers.phonetics.phone_sets import ARPABET, fold_timit, is_pause, phone_set_of
+from tiers.util.clock import FRAMES
+from tiers.util.edits import HRESULTS, LEVENSHTEIN, Costs, align_labels, index_at
 
 __all__ = ["Scores", "TierScore", "align_labels", "phone_start_errors", "score"]
 

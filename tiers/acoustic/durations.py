@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tiers.jit import kernel
+from tiers.util.jit import kernel
 
 _TEMPO_SHARE = 0.5  # of a word's general slowness or haste, which is not held against it
 _FREEDOM = 4.0  # of the Student's t that log durations follow

@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from tiers.jit import kernel
+from tiers.util.jit import kernel
 
 Floats = NDArray[np.float64]
 

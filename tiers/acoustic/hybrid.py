@@ -8,8 +8,8 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from tiers.frontend.wideband import MARGIN, voice_odds
-from tiers.jit import kernel
+from tiers.frontend.log_mel import MARGIN, voice_odds
+from tiers.util.jit import kernel
 
 _VOICE_WEIGHT = 2.0
 _NEGLIGIBLE = 9.0  # a column this far below the best adds nothing to a sum of probabilities

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tiers.acoustic.gaussian import Gaussians, Statistics
-from tiers.frontend.wideband import MARGIN
+from tiers.frontend.log_mel import MARGIN
 
 _CEPSTRA = 13
 _VOICE_BANDS = 4  # up to about 350 Hz

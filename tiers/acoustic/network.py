@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tiers.frontend.wideband import MARGIN
-from tiers.jit import kernel
+from tiers.frontend.log_mel import MARGIN
+from tiers.util.jit import kernel
 
 _BLOCK = 512  # frames whose activations stay in cache
 _SPARSE = 0.22  # the share of active units below which skipping the others beats BLAS

@@ -9,17 +9,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tiers.alignment import judging
+from tiers.alignment.decoder import Engine, Reading
 from tiers.alignment.describing import grouped, model_tiers
 from tiers.alignment.following import follow
-from tiers.alignment.result import Alignment
+from tiers.alignment.result import Alignment, mismatch_tier
 from tiers.alignment.timing import Timing
 from tiers.annotation import Tier
-from tiers.audio import Audio
-from tiers.engine import Engine, Reading
 from tiers.errors import AudioError, FormatError, SearchError
-from tiers.frontend.wideband import MARGIN
+from tiers.frontend.log_mel import MARGIN
+from tiers.io.audio import Audio
 from tiers.phonetics.lexicon import Lexicon
-from tiers.phonetics.spelling import Spelling
+from tiers.phonetics.phone_map import PhoneMap
 from tiers.phonetics.syllables import syllabify
 from tiers.phonetics.transcript import Token, phone_tokens, tokenize
 from tiers.search.lattice import BETWEEN_WORDS, NOISE
@@ -34,10 +34,15 @@ class Aligner:
     engine: Engine
     timing: Timing
     lexicon: Lexicon
-    spelling: Spelling
+    spelling: PhoneMap
     syllables: bool = False
     ipa: bool = False
     phones: bool = False
+
+    @property
+    def tier_names(self) -> list[str]:
+        """The tiers that an alignment may have, but for `mismatch`."""
+        return ["words", "phones", *["syllables"] * self.syllables, *self.engine.inventory.tiers]
 
     def tokens(self, text: str) -> list[Token]:
         if self.phones:
@@ -68,7 +73,7 @@ class Aligner:
         tiers = [
             *self._transcript_tiers(reading, tokens, judgement, times),
             *model_tiers(self.engine, reading, frame_times),
-            *judging.mismatch_tier(concerns, audio.duration),
+            *mismatch_tier(concerns, audio.duration),
         ]
         guesses = {word: phones for token in tokens for word, phones in token.guesses.items()}
         return Alignment(tiers, audio.duration, guesses=guesses, concerns=concerns)

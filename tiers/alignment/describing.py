@@ -7,8 +7,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from tiers.alignment.decoder import Engine, Reading
 from tiers.annotation import Tier
-from tiers.engine import Engine, Reading
 from tiers.search.joint import run_edges
 
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tiers.engine import Engine
+from tiers.alignment.decoder import Engine
 from tiers.errors import SearchError
 from tiers.search.joint import Product, run_edges
 from tiers.search.lattice import BETWEEN_WORDS, Choices, Costs, WordLattice, transcript

@@ -7,9 +7,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from tiers.alignment.decoder import PIECE, Engine, Reading
 from tiers.alignment.drafting import Draft, draft_anywhere, draft_of, with_stray_words
-from tiers.engine import PIECE, Engine, Reading
-from tiers.frontend.wideband import MARGIN
+from tiers.frontend.log_mel import MARGIN
 from tiers.search.lattice import BETWEEN_WORDS, Choices
 from tiers.search.topology import GAP_PHONE, PAUSE_PHONE
 

@@ -9,10 +9,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from tiers.alignment.decoder import Reading
 from tiers.alignment.describing import means
-from tiers.alignment.result import Concern
-from tiers.annotation import Interval, Tier
-from tiers.engine import Reading
+from tiers.alignment.result import DOUBTFUL, NOT_HEARD, NOT_TRANSCRIBED, POOR_MATCH, Concern
 from tiers.errors import MismatchError
 from tiers.phonetics.transcript import Token
 from tiers.search.joint import run_edges
@@ -24,10 +23,6 @@ _MIDDLING = 2.0
 _WEAK, _STRONG = 4.0, 11.0  # evidence for each phone of a transcript; good speech gives 25
 _BENEFIT_OF_DOUBT = 60.0  # one word in a strange accent is too little to refuse on
 _LONG_RUN = 35  # phones with no gap
-DOUBTFUL, MISMATCHED = 0.5, 0.1  # a word's confidence below which it is listed, and marked
-NOT_TRANSCRIBED = "sound that the transcript lacks"
-NOT_HEARD = "not found in the recording"
-POOR_MATCH = "does not sound like this"
 
 
 class Judgement(NamedTuple):
@@ -101,28 +96,3 @@ def concerns(
             reason = NOT_HEARD if text else NOT_TRANSCRIBED
             found.append(Concern(float(times[start]), float(times[end]), text, 0.0, reason))
     return found
-
-
-def mismatch_tier(found: Sequence[Concern], duration: float) -> list[Tier]:
-    """The worst concerns as a tier, if there are any."""
-    marked = [
-        Interval(c.start, c.end, f"{c.reason}: {c.label}" if c.label else c.reason)
-        for c in sorted(found)
-        if c.confidence < MISMATCHED
-    ]
-    return [filled(Tier("mismatch", marked), duration)] if marked else []
-
-
-def filled(tier: Tier, duration: float) -> Tier:
-    """The tier from 0 to `duration`, with empty labels where it had nothing."""
-    intervals: list[Interval] = []
-    reached = 0.0
-    for interval in [*tier, Interval(duration, duration, "")]:
-        for piece in (Interval(reached, interval.start, ""), interval):
-            if piece.end <= reached:
-                continue
-            if intervals and not piece.label and not intervals[-1].label:
-                reached = intervals.pop().start
-            intervals.append(Interval(reached, piece.end, piece.label, piece.confidence))
-            reached = piece.end
-    return Tier(tier.name, intervals)

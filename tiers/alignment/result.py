@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from tiers.annotation import Annotation, Tier
-from tiers.audio import Audio
+from tiers.annotation import Annotation, Interval, Tier
 from tiers.files import PathLike
+from tiers.io.audio import Audio
+
+DOUBTFUL, MISMATCHED = 0.5, 0.1  # a word's confidence below which it is listed, and marked
+NOT_TRANSCRIBED = "sound that the transcript lacks"
+NOT_HEARD = "not found in the recording"
+POOR_MATCH = "does not sound like this"
 
 
 class Concern(NamedTuple):
@@ -35,3 +40,28 @@ class Alignment(Annotation):
         super().__init__(tiers, duration, audio)
         self.guesses = guesses or {}
         self.concerns = sorted(concerns, key=lambda concern: concern.confidence)
+
+
+def mismatch_tier(found: Sequence[Concern], duration: float) -> list[Tier]:
+    """The worst concerns as a tier, if there are any."""
+    marked = [
+        Interval(c.start, c.end, f"{c.reason}: {c.label}" if c.label else c.reason)
+        for c in sorted(found)
+        if c.confidence < MISMATCHED
+    ]
+    return [filled(Tier("mismatch", marked), duration)] if marked else []
+
+
+def filled(tier: Tier, duration: float) -> Tier:
+    """The tier from 0 to `duration`, with empty labels where it had nothing."""
+    intervals: list[Interval] = []
+    reached = 0.0
+    for interval in [*tier, Interval(duration, duration, "")]:
+        for piece in (Interval(reached, interval.start, ""), interval):
+            if piece.end <= reached:
+                continue
+            if intervals and not piece.label and not intervals[-1].label:
+                reached = intervals.pop().start
+            intervals.append(Interval(reached, piece.end, piece.label, piece.confidence))
+            reached = piece.end
+    return Tier(tier.name, intervals)

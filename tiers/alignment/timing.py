@@ -13,12 +13,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tiers.alignment.landmarks import BURST, CHANGE, NONE, SOUND, VOICE, landmark_offsets
-from tiers.audio import Audio
-from tiers.clock import FRAMES
-from tiers.engine import Engine, Reading
+from tiers.alignment.decoder import Engine, Reading
+from tiers.frontend.landmarks import BURST, CHANGE, NONE, SOUND, VOICE, landmark_offsets
+from tiers.io.audio import Audio
 from tiers.search.joint import columns_of, run_edges
 from tiers.search.topology import PAUSE_PHONE
+from tiers.util.clock import FRAMES
 
 # The kinds of junction, and the landmark sought at each.
 KINDS = {

@@ -4,19 +4,36 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from tiers.alignment import judging
 from tiers.alignment.aligner import Aligner
-from tiers.alignment.result import Alignment, Concern
+from tiers.alignment.result import NOT_HEARD, Alignment, Concern, filled, mismatch_tier
 from tiers.annotation import Annotation, Interval, Tier
-from tiers.audio import Audio
 from tiers.corpus import speaker_tiers
-from tiers.errors import AudioError, FormatError, MismatchError, SearchError
+from tiers.errors import AudioError, FormatError, MismatchError, SearchError, naming
+from tiers.frontend.log_mel import RATE
+from tiers.io.audio import Audio, AudioSource, load_audio, plot_source
+
+
+def align_transcript(
+    aligner: Aligner,
+    audio: AudioSource,
+    text: str | Annotation,
+    sample_rate: int | None,
+    channel: int | None,
+) -> Alignment:
+    sound = load_audio(audio, sample_rate=sample_rate, rate=RATE, channel=channel)
+    with naming(sound.name):
+        if isinstance(text, str):
+            alignment = aligner.align(sound, aligner.tokens(text))
+        else:
+            alignment = align_turns(aligner, sound, text)
+    alignment.audio = plot_source(audio, sound)
+    return alignment
 
 
 def align_turns(aligner: Aligner, audio: Audio, transcript: Annotation) -> Alignment:
     """Align every utterance inside its interval. The user's own tiers come last, as they were."""
     speakers = speaker_tiers(transcript)
-    names = ["words", "phones", *["syllables"] * aligner.syllables, *aligner.engine.inventory.tiers]
+    names = aligner.tier_names
     tiers: list[Tier] = []
     concerns: list[Concern] = []
     guesses: dict[str, tuple[str, ...]] = {}
@@ -34,15 +51,15 @@ def align_turns(aligner: Aligner, audio: Audio, transcript: Annotation) -> Align
                 piece = aligner.align(Audio(samples, audio.rate, end - start), tokens)
             except (AudioError, MismatchError, SearchError):
                 n_refused += len(tokens)
-                found.append(Concern(min(start, end), end, turn.label, 0.0, judging.NOT_HEARD))
+                found.append(Concern(min(start, end), end, turn.label, 0.0, NOT_HEARD))
                 continue
             guesses |= piece.guesses
             found += [c._replace(start=start + c.start, end=start + c.end) for c in piece.concerns]
             for name in names:
                 moved = [replace(i, start=start + i.start, end=start + i.end) for i in piece[name]]
                 intervals[name] += [*moved[:-1], replace(moved[-1], end=end)]
-        own = [judging.filled(Tier(name, intervals[name]), audio.duration) for name in names]
-        own += judging.mismatch_tier(found, audio.duration)
+        own = [filled(Tier(name, intervals[name]), audio.duration) for name in names]
+        own += mismatch_tier(found, audio.duration)
         prefix = f"{speaker.name} - " if len(speakers) > 1 else ""
         tiers += [tier.renamed(prefix + tier.name) for tier in own]
         concerns += found

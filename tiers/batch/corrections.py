@@ -9,12 +9,12 @@ from pathlib import Path
 import numpy as np
 
 from tiers.annotation import Annotation
+from tiers.batch.outputs import Output, State
 from tiers.batch.textgrids import other_owner, textgrid_name
 from tiers.corpus import Corpus, Recording, read_corpus
 from tiers.errors import FormatError
 from tiers.files import PathLike
 from tiers.formats import read_annotation
-from tiers.outputs import Output, State
 
 
 def with_corrections(corpus: Corpus, textgrids: PathLike) -> list[Recording]:

@@ -10,9 +10,9 @@ from itertools import accumulate
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
-from tiers import parallel
 from tiers.corpus import OnFailure, Recording
 from tiers.errors import TiersError, TiersWarning
+from tiers.util import parallel
 
 if TYPE_CHECKING:
     from pandas import DataFrame

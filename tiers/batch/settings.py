@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from tiers.annotation import Annotation
-from tiers.audio import Audio
+from tiers.batch.outputs import digest
 from tiers.corpus import Corpus, Recording, read_corpus
 from tiers.errors import FormatError, LexiconError
 from tiers.files import PACKAGE, PathLike, file_identity
-from tiers.outputs import digest
+from tiers.io.audio import Audio
 
 if TYPE_CHECKING:
     from tiers.model import Model

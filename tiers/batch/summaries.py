@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from tiers.annotation import COLUMNS, Tier
+from tiers.batch.outputs import RECEIPTS, Output, State, is_among, spare_output
 from tiers.batch.report import Report
-from tiers.outputs import RECEIPTS, Output, State, is_among, spare_output
-from tiers.tables import format_table, tsv_cell
+from tiers.io.tables import format_table, tsv_cell
 
 Notes = dict[str, Any]
 

@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, TextIO
 
+from tiers.batch.outputs import guard_output
 from tiers.batch.report import Report, attempt_each
 from tiers.corpus import OnFailure, Recording
 from tiers.files import PathLike
-from tiers.outputs import guard_output
-from tiers.tables import print_table, write_table
+from tiers.io.tables import print_table, write_table
 
 Rows = list[tuple[Any, ...]]
 Destination = PathLike | TextIO | None

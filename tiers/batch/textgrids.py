@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from tiers.batch.outputs import Output, State, digest, guard_folder, is_among
 from tiers.batch.report import Report, attempt_each
 from tiers.batch.settings import (
     Aligning,
@@ -22,7 +23,6 @@ from tiers.corpus import Corpus, OnFailure, Recording, read_corpus, sources
 from tiers.errors import OutputError, TiersError
 from tiers.files import PathLike, file_identity
 from tiers.formats import read_annotation, textgrid
-from tiers.outputs import Output, State, digest, guard_folder, is_among
 
 if TYPE_CHECKING:
     from tiers.model import Model

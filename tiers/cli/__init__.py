@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from tiers import __version__
-from tiers.cli import labels, models, recordings
+from tiers.cli import labels, measuring, models, recordings
 from tiers.cli.messages import say
 from tiers.cli.segment import segment
 from tiers.errors import TiersError, TiersWarning
@@ -48,7 +48,7 @@ class _Commands(click.Group):
         recordings.align,
         recordings.decode,
         recordings.recognize,
-        recordings.measure,
+        *measuring.COMMANDS,
         labels.plot,
         labels.score,
         labels.convert,

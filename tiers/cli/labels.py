@@ -31,9 +31,9 @@ _sample_rate = click.option(
 @options.channel
 def plot(audio: Path, textgrid: Path, output: Path | None, **settings: Any) -> None:
     """Draw the tiers under a waveform and spectrogram."""
+    from tiers.batch.outputs import guard_output
     from tiers.corpus.recording import read_labels_of
     from tiers.files import atomic_write
-    from tiers.outputs import guard_output
 
     output = output or Path(f"{audio.stem}.png")
     if output.suffix.lower() not in (".png", ".pdf", ".svg", ".eps", ".jpg", ".tiff"):
@@ -58,8 +58,8 @@ def score(output: Path | None, confusions: bool, **settings: Any) -> None:
 
     Each side is a label file or a folder of them. The measures are in percent.
     """
-    from tiers.outputs import guard_output
-    from tiers.tables import write_table
+    from tiers.batch.outputs import guard_output
+    from tiers.io.tables import write_table
 
     if output is not None:
         guard_output(output, [settings["reference"], settings["hypothesis"]])

@@ -80,10 +80,10 @@ def _make_model(
     textgrids: Path | None,
     **_: Any,
 ) -> None:
+    from tiers.batch.outputs import guard_output
     from tiers.batch.report import Failure, Report, named_error
     from tiers.batch.settings import input_files
     from tiers.batch.summaries import write_guesses
-    from tiers.outputs import guard_output
 
     recordings = (
         tiers.with_corrections(corpus, textgrids) if textgrids else tiers.read_corpus(corpus)

@@ -57,7 +57,7 @@ def lexicons(command: Any) -> Any:
 
 def _connect(context: click.Context, _: click.Parameter, address: str | None) -> None:
     if address is not None:
-        from tiers.parallel import cluster
+        from tiers.util.parallel import cluster
 
         context.with_resource(cluster(address))
 

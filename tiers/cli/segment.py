@@ -58,8 +58,8 @@ def segment(
     FILE has one utterance a line, with spaces between its phones. Each line is printed
     with its phones joined into words. Recordings get TextGrids in the folder -o.
     """
+    from tiers.batch.outputs import guard_output
     from tiers.files import write_text
-    from tiers.outputs import guard_output
     from tiers.segmentation import read_utterances, score_words, segmenter
 
     chosen = segmenter(method, seed=seed, jobs=jobs)

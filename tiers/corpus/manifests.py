@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
 from tiers.annotation import Interval
-from tiers.audio import load_audio
 from tiers.corpus.folders import AUDIO_SUFFIXES, Companions, read_keyed_lines, speaker_of
 from tiers.corpus.recording import Recording, unusable
 from tiers.errors import FormatError
 from tiers.formats.times import parse_time
-from tiers.tables import read_table
+from tiers.io.audio import load_audio
+from tiers.io.tables import read_table
 
 MANIFEST_SUFFIXES = {".tsv", ".csv", ".txt", ".tab", ".psv"}
 

@@ -7,12 +7,12 @@ from pathlib import Path, PurePosixPath
 
 from tiers import limits
 from tiers.annotation import Annotation, Interval, Tier
-from tiers.audio import Audio, load_audio, open_audio
 from tiers.corpus.utterances import as_transcript, has_phones, with_standard_names
 from tiers.errors import AudioError, FormatError, TiersError
 from tiers.files import read_text
 from tiers.formats import read_annotation
 from tiers.formats.lines import is_timed
+from tiers.io.audio import Audio, load_audio, open_audio
 
 # Where a recording has several files beside it, the first that has what is needed wins.
 TRANSCRIPT_SUFFIXES = (".lab", ".txt", ".textgrid", ".eaf", ".wrd")

@@ -1,7 +1,7 @@
 """The excitation tier: what makes the sound."""
 
-from tiers.phonetics.paper_tier import PaperTier
-from tiers.phonetics.subphones import Label
+from tiers.paper.subphones import Label
+from tiers.paper.tier import PaperTier
 
 ELEMENTS = {
     "NOE": "no excitation",

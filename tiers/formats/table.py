@@ -3,7 +3,7 @@
 from tiers.annotation import COLUMNS, Annotation, Interval
 from tiers.files import PathLike
 from tiers.formats.times import ordered_tier, parse_time, spanning
-from tiers.tables import format_table, read_table
+from tiers.io.tables import format_table, read_table
 
 # Praat's "Down to Table" and MFA's CSV output use these.
 _ALIASES = {"tmin": "start", "begin": "start", "tmax": "end", "text": "label", "type": "tier"}

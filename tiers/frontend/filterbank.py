@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from tiers.jit import kernel
+from tiers.util.jit import kernel
 
 MAX_CHANNELS = 32
 

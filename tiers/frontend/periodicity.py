@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from tiers.jit import kernel
+from tiers.util.jit import kernel
 
 # The work is done at 4 kHz, on the band from about 70 to 900 Hz.
 _DECIMATION = 4

@@ -8,9 +8,9 @@ same under a Gaussian window and needs no resampling.
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from tiers.audio import Audio
 from tiers.errors import TiersError
-from tiers.jit import kernel
+from tiers.io.audio import Audio
+from tiers.util.jit import kernel
 
 _FORMANTS = 5
 _WINDOW_SECONDS = 0.050  # a Gaussian, as selective as a Hamming window of half that length

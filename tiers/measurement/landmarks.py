@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tiers.annotation import Interval, Tier
-from tiers.audio import Audio
-from tiers.clock import FRAMES, Clock
+from tiers.io.audio import Audio
 from tiers.measurement.formants import power_spectra
 from tiers.measurement.pitch import Pitch
 from tiers.measurement.stops import Span, Stop
+from tiers.util.clock import FRAMES, Clock
 
 _FINE = Clock(1000)
 _SIZE = 128  # 8 ms at 16 kHz

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from tiers.audio import Audio
-from tiers.clock import FRAMES
 from tiers.errors import TiersError
-from tiers.jit import kernel
+from tiers.io.audio import Audio
+from tiers.util.clock import FRAMES
+from tiers.util.jit import kernel
 
 PITCH_RANGE = (75.0, 600.0)
 _PERIODS_PER_WINDOW = 3

@@ -9,12 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tiers.annotation import Annotation, Tier
-from tiers.audio import Audio, AudioSource, load_audio
 from tiers.corpus.utterances import with_standard_names
-from tiers.edits import index_at
 from tiers.errors import AudioError, FormatError
 from tiers.files import PathLike
 from tiers.formats import read_annotation
+from tiers.io.audio import Audio, AudioSource, load_audio
+from tiers.io.tables import write_table
 from tiers.measurement.formants import ceiling_for, formants_at
 from tiers.measurement.landmarks import find_landmarks, voicing_from_pitch
 from tiers.measurement.pitch import PITCH_RANGE, Pitch, track_pitch
@@ -22,7 +22,7 @@ from tiers.measurement.stops import Span, Stop, StopTimer, Stretches
 from tiers.phonetics import phone_sets
 from tiers.phonetics.phone_sets import ARPABET, IPA, PhoneSet, fold_timit, is_pause, phone_set_of
 from tiers.phonetics.phones import Phone, sonority
-from tiers.tables import write_table
+from tiers.util.edits import index_at
 
 if TYPE_CHECKING:
     from pandas import DataFrame

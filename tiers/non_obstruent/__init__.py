@@ -1,8 +1,8 @@
 """The non-obstruent tier: the sounds that have steady formants."""
 
-from tiers.phonetics.paper_tier import PaperTier
+from tiers.paper.subphones import Label
+from tiers.paper.tier import PaperTier
 from tiers.phonetics.phones import Phone
-from tiers.phonetics.subphones import Label
 
 ELEMENTS = {
     "NOE": "no excitation",

@@ -1,7 +1,7 @@
 """The obstruent tier: the places of fricatives, bursts and nasals."""
 
-from tiers.phonetics.paper_tier import PaperTier
-from tiers.phonetics.subphones import Label
+from tiers.paper.subphones import Label
+from tiers.paper.tier import PaperTier
 
 ELEMENTS = {
     "SIL": "silence",

@@ -15,16 +15,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tiers.acoustic.gaussian import Gaussians
-from tiers.acoustic.hmm import STATES, Hmms
+from tiers.paper.element_graph import element_graph
 from tiers.paper.estimation import transcript_counts, widening
+from tiers.paper.hmm import STATES, Hmms
 from tiers.paper.inventory import SILENT, Inventory
+from tiers.paper.subphones import Label
+from tiers.paper.tier import Segments
 from tiers.paper.utterances import Utterance
-from tiers.parallel import run
 from tiers.phonetics.grammar import Grammar
-from tiers.phonetics.paper_tier import Segments
-from tiers.phonetics.subphones import Label
-from tiers.search.element_graph import element_graph
 from tiers.search.viterbi import viterbi
+from tiers.util.parallel import run
 
 BACK_OFF_FRAMES = 5.0  # what a label's state borrows from those of labels like it
 # The scale of the scores in each pass. Early on, soft alignments keep bad guesses from setting.

@@ -8,17 +8,17 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from tiers.acoustic.hmm import DENSITY_SCALE, Hmms, best_states
-from tiers.acoustic.perceptron import Perceptron
 from tiers.annotation import Tier
-from tiers.clock import FRAMES
 from tiers.paper.annotator import segments_of
+from tiers.paper.element_graph import element_graph
 from tiers.paper.estimation import Frames, widening
+from tiers.paper.hmm import DENSITY_SCALE, Hmms, best_states
 from tiers.paper.inventory import SILENT
+from tiers.paper.perceptron import Perceptron
+from tiers.paper.tier import Segments
 from tiers.phonetics.grammar import Grammar
-from tiers.phonetics.paper_tier import Segments
-from tiers.search.element_graph import element_graph
 from tiers.search.viterbi import viterbi
+from tiers.util.clock import FRAMES
 
 # What a bigram's log probability counts for, against log densities and against distances.
 HMM_BIGRAM_WEIGHT = 10.0

@@ -9,15 +9,15 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from tiers.acoustic.hmm import STATES, Counts, Hmms
-from tiers.clock import FRAMES
 from tiers.errors import SearchError
+from tiers.paper.element_graph import element_graph
+from tiers.paper.forward_backward import forward_backward
+from tiers.paper.hmm import STATES, Counts, Hmms
+from tiers.paper.tier import Segments
 from tiers.paper.utterances import Utterance
 from tiers.phonetics.grammar import Grammar
-from tiers.phonetics.paper_tier import Segments
-from tiers.search.element_graph import element_graph
-from tiers.search.forward_backward import forward_backward
 from tiers.search.graph import Graph
+from tiers.util.clock import FRAMES
 
 Result = TypeVar("Result")
 Frames = NDArray[np.float32]

@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 
 from tiers import excitation, non_obstruent, obstruent, transition
 from tiers.errors import LexiconError
-from tiers.phonetics.paper_tier import Segments, TierMapping
+from tiers.paper.subphones import KINDS, inventory_of, parts_of
+from tiers.paper.tier import Segments, TierMapping
 from tiers.phonetics.phone_sets import PhoneSet
 from tiers.phonetics.phones import Phone, nearest
-from tiers.phonetics.subphones import KINDS, inventory_of, parts_of
 
 TIERS = (excitation.TIER, non_obstruent.TIER, obstruent.TIER, transition.TIER)
 TIER_NAMES = tuple(tier.name for tier in TIERS)

@@ -12,16 +12,16 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from tiers.acoustic.hmm import DENSITY_SCALE, STATES, Hmms, best_states
 from tiers.acoustic.hybrid import Hybrid
-from tiers.engine import Engine
-from tiers.frontend.vocoder import Vocoder, end_points
-from tiers.frontend.wideband import MARGIN
+from tiers.alignment.decoder import Engine
+from tiers.frontend.log_mel import MARGIN
+from tiers.paper.hmm import DENSITY_SCALE, STATES, Hmms, best_states
 from tiers.paper.inventory import LINEAR, SILENT, TIER_NAMES, Inventory
+from tiers.paper.subphones import KINDS
 from tiers.paper.systems import Systems
+from tiers.paper.tier import NO_JUNCTION
+from tiers.paper.vocoder import Vocoder, end_points
 from tiers.phonetics.grammar import EDGE, Grammar, log_bigram
-from tiers.phonetics.paper_tier import NO_JUNCTION
-from tiers.phonetics.subphones import KINDS
 from tiers.phonetics.tier_set import PAUSE
 from tiers.search import topology
 from tiers.search.topology import FIRST_SPEECH_PHONE, GAP_PHONE, HUB, PAUSE_PHONE, Topology

@@ -13,24 +13,24 @@ from numpy.typing import NDArray
 
 from tiers.alignment.timing import Timing
 from tiers.annotation import Annotation, Tier
-from tiers.audio import Audio, AudioSource, load_audio, plot_source
-from tiers.clock import FRAMES
 from tiers.errors import ModelError, naming
 from tiers.files import PathLike
-from tiers.frontend.vocoder import RATE, end_points, level_fault, warn_of_level
+from tiers.io.archive import Stored, write_model
+from tiers.io.audio import Audio, AudioSource, load_audio, plot_source
 from tiers.model import Model
 from tiers.paper.annotator import annotate
 from tiers.paper.decoding import TierDecoder, as_tier, in_silence
 from tiers.paper.inventory import LINEAR, SILENT, TIER_NAMES
 from tiers.paper.joint import joint_engine
 from tiers.paper.systems import Systems
+from tiers.paper.tier import Segments
 from tiers.paper.utterances import Prepared, Reader
+from tiers.paper.vocoder import RATE, end_points, level_fault, warn_of_level
 from tiers.phonetics.grammar import count_pairs, log_bigram
 from tiers.phonetics.lexicon import Lexicon
-from tiers.phonetics.paper_tier import Segments
 from tiers.phonetics.phone_sets import IPA
 from tiers.search.topology import FIRST_SPEECH_PHONE
-from tiers.storage import Stored, write_model
+from tiers.util.clock import FRAMES
 
 KIND = "paper"
 SYSTEMS = ("hmm", "mlp", "baseline")
@@ -148,13 +148,13 @@ class PaperModel(Model):
 
     def to_hmmlearn(self, tier: str) -> dict[str, Any]:
         """A tier's HMMs as `GaussianHMM`s, by element."""
-        from tiers.acoustic.hmmlearn_models import to_hmmlearn
+        from tiers.paper.hmmlearn_models import to_hmmlearn
 
         return dict(zip(self._elements(tier), to_hmmlearn(self.systems.hmms[tier]), strict=True))
 
     def with_hmmlearn(self, tier: str, models: dict[str, Any]) -> PaperModel:
         """A model with some of a tier's HMMs replaced."""
-        from tiers.acoustic.hmmlearn_models import from_hmmlearn
+        from tiers.paper.hmmlearn_models import from_hmmlearn
 
         if unknown := sorted(models.keys() - set(self._elements(tier))):
             raise ModelError(f"the tier {tier} has no element {', '.join(unknown)}")

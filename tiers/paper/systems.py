@@ -9,13 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tiers.acoustic.gaussian import Gaussians
-from tiers.acoustic.hmm import Hmms
-from tiers.acoustic.perceptron import Perceptron
-from tiers.frontend.vocoder import Vocoder
+from tiers.io.archive import Stored
+from tiers.paper.hmm import Hmms
 from tiers.paper.inventory import LINEAR, Inventory
+from tiers.paper.perceptron import Perceptron
+from tiers.paper.vocoder import Vocoder
 from tiers.phonetics.grammar import Grammar
 from tiers.phonetics.phones import describe
-from tiers.storage import Stored
 
 _ANNOTATOR = "annotator"
 

@@ -12,25 +12,25 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tiers.acoustic.hmm import Counts, Hmms
-from tiers.acoustic.perceptron import Perceptron, triplets
-from tiers.clock import FRAMES
 from tiers.corpus import OnFailure, Recording
 from tiers.errors import SearchError, TiersError, named
-from tiers.frontend.vocoder import Vocoder, warn_of_level
 from tiers.paper.annotator import BACK_OFF_FRAMES, annotate, flat_start, label_classes
 from tiers.paper.estimation import embedded_counts, initial_counts, isolated_counts
 from tiers.paper.grammars import open_grammar
+from tiers.paper.hmm import Counts, Hmms
 from tiers.paper.inventory import LINEAR, TIER_NAMES, Inventory, phone_of
 from tiers.paper.model import PaperModel
+from tiers.paper.perceptron import Perceptron, triplets
 from tiers.paper.spool import Spool
 from tiers.paper.systems import Systems
+from tiers.paper.tier import Segments
 from tiers.paper.utterances import Reader, Utterance
-from tiers.parallel import run
+from tiers.paper.vocoder import Vocoder, warn_of_level
 from tiers.phonetics.grammar import count_pairs
 from tiers.phonetics.lexicon import Lexicon
-from tiers.phonetics.paper_tier import Segments
 from tiers.phonetics.phone_sets import is_noise, is_pause
+from tiers.util.clock import FRAMES
+from tiers.util.parallel import run
 
 Step = Callable[[Hmms, NDArray[np.float32], list[Segments]], Counts]
 

@@ -11,20 +11,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tiers import limits
-from tiers.acoustic.hmm import STATES
 from tiers.annotation import Annotation, Tier
-from tiers.audio import Audio
-from tiers.clock import FRAMES
 from tiers.corpus import Recording
 from tiers.corpus.utterances import speaker_tiers
 from tiers.errors import AudioError, FormatError, SearchError, TiersError, named
-from tiers.frontend.vocoder import RATE, Vocoder, end_points, level_fault
+from tiers.io.audio import Audio
 from tiers.paper.grammars import transcript_grammar
+from tiers.paper.hmm import STATES
 from tiers.paper.inventory import SILENT, Inventory
+from tiers.paper.vocoder import RATE, Vocoder, end_points, level_fault
 from tiers.phonetics.grammar import Grammar
 from tiers.phonetics.lexicon import Lexicon
 from tiers.phonetics.phone_sets import ARPABET, detect_phone_set, fold_timit, is_noise, is_pause
 from tiers.phonetics.transcript import tokenize
+from tiers.util.clock import FRAMES
 
 LONGEST_SECONDS = 600  # of an utterance that has only a transcript
 _PHONES_A_PIECE = 500

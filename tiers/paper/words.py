@@ -7,19 +7,19 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-from tiers.acoustic.hmm import STATES
 from tiers.annotation import Annotation
-from tiers.audio import AudioSource
-from tiers.clock import FRAMES
 from tiers.errors import LexiconError, naming
-from tiers.jit import kernel
+from tiers.io.audio import AudioSource
+from tiers.paper.element_graph import element_graph
 from tiers.paper.estimation import widening
 from tiers.paper.grammars import vocabulary_grammar
+from tiers.paper.hmm import STATES
 from tiers.paper.inventory import LINEAR, SILENT, TIER_NAMES
 from tiers.paper.model import PaperModel
-from tiers.phonetics.paper_tier import Segments
-from tiers.search.element_graph import element_graph
+from tiers.paper.tier import Segments
 from tiers.search.viterbi import viterbi
+from tiers.util.clock import FRAMES
+from tiers.util.jit import kernel
 
 # An element that is inserted or deleted costs 1. One that is matched costs this for each frame
 # by which it is too long or too short, and an unmatched one for each of its frames.

@@ -7,7 +7,7 @@ from itertools import chain
 import numpy as np
 from numpy.typing import NDArray
 
-from tiers.jit import kernel
+from tiers.util.jit import kernel
 
 Pair = tuple[Sequence[str], Sequence[str]]
 Graphone = tuple[str, tuple[str, ...]]

@@ -13,9 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tiers.files import atomic_write
-from tiers.jit import kernel
 from tiers.phonetics.graphones import Graphone, Pair, align_graphones
 from tiers.phonetics.phone_sets import PhoneSet
+from tiers.util.jit import kernel
 
 _ORDER = 8
 _BEAM = 24

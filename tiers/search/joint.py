@@ -15,11 +15,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tiers.errors import SearchError
-from tiers.jit import kernel
 from tiers.search.graph import Graph
 from tiers.search.lattice import Lattice, chains
 from tiers.search.topology import GAP_PHONE, HUB, LEADS, PAUSE_PHONE, TRAILS, Topology
 from tiers.search.viterbi import best_endings
+from tiers.util.jit import kernel
 
 # How far, in frames, the search with lags may move a phone from where it lay without them.
 MAX_SHIFT = 8

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from tiers.errors import SearchError
-from tiers.jit import kernel
 from tiers.search.graph import Graph
+from tiers.util.jit import kernel
 
 _BINS = 64
 _ANY_TIME = np.empty((0, 2), np.int32)

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tiers.annotation import Annotation, Interval, Tier
+from tiers.batch.outputs import Output, guard_folder
 from tiers.batch.report import Failure, Report, attempt_each
 from tiers.batch.settings import ModelSource, prepare_model
 from tiers.batch.textgrids import textgrid_name
@@ -16,7 +17,6 @@ from tiers.corpus import Corpus, OnFailure, Recording, read_corpus
 from tiers.errors import OutputError
 from tiers.files import PathLike
 from tiers.formats import textgrid
-from tiers.outputs import Output, guard_folder
 from tiers.phonetics.phone_sets import detect_phone_set, is_noise, is_pause
 from tiers.segmentation.collocations import CollocationSegmenter
 from tiers.segmentation.methods import Segmenter

@@ -6,10 +6,10 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from tiers.jit import kernel
 from tiers.phonetics.phone_sets import CUSTOM
 from tiers.segmentation.features import symbol_features, unpack
 from tiers.segmentation.utterances import Utterances
+from tiers.util.jit import kernel
 
 INITIAL_CONTEXT = 0.5
 # Added to inputs in the update only. Without it, the momentum of an input that is long off decays

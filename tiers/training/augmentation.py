@@ -6,7 +6,7 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 from scipy import fft
 
-from tiers.frontend.wideband import HOP, MARGIN, RATE, Wideband, frame_count
+from tiers.frontend.log_mel import HOP, MARGIN, RATE, Wideband, frame_count
 from tiers.training.settings import Settings
 
 _LONGEST_PADDING = 0.3  # seconds

@@ -10,14 +10,13 @@ from functools import partial, reduce
 import numpy as np
 from numpy.typing import NDArray
 
-from tiers import parallel
 from tiers.acoustic.gaussian import Gaussians
 from tiers.acoustic.hybrid import Hybrid
 from tiers.acoustic.mixtures import Mixtures, evidence
+from tiers.alignment.decoder import Engine
 from tiers.corpus import OnFailure, Recording
-from tiers.engine import Engine
 from tiers.errors import SearchError, TiersError
-from tiers.frontend.wideband import MARGIN, RATE, Wideband
+from tiers.frontend.log_mel import MARGIN, RATE, Wideband
 from tiers.phonetics.phone_sets import PhoneSet
 from tiers.search.joint import columns_of, run_edges
 from tiers.search.topology import GAP_PHONE, HUB, PAUSE_PHONE, Inventory, Topology
@@ -26,6 +25,7 @@ from tiers.training.expectations import guided, voicing_columns
 from tiers.training.labelling import each_take, label_edges, read_utterance, steps_of
 from tiers.training.pools import Pool, pooled
 from tiers.training.takes import Steps, Take, Utterance
+from tiers.util import parallel
 
 _SAMPLE_FRAMES = 200_000
 LONGEST_SECONDS = 60  # A flat start finds its way only in short utterances.

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tiers.alignment.landmarks import NONE, design_bands
 from tiers.alignment.timing import KINDS, PREDICTORS, Junctions, Timing
+from tiers.frontend.landmarks import NONE, design_bands
 
 _OBSTRUENTS = ("closure", "release", "sibilant", "fricative", "aspirate")
 _LANDMARK_TRUST = 0.7

@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 
 from tiers.acoustic.gaussian import Gaussians
 from tiers.acoustic.hybrid import Hybrid
-from tiers.engine import Engine
-from tiers.frontend.wideband import MARGIN, decibels
+from tiers.alignment.decoder import Engine
+from tiers.frontend.log_mel import MARGIN, decibels
 from tiers.phonetics.phone_sets import PhoneSet
 from tiers.phonetics.phones import Phone
 from tiers.search.topology import FIRST_SPEECH_PHONE, Inventory, Topology

@@ -8,15 +8,15 @@ from functools import partial
 
 import numpy as np
 
-from tiers.audio import Audio
-from tiers.clock import FRAMES
 from tiers.corpus import OnFailure
-from tiers.frontend.wideband import RATE
+from tiers.frontend.log_mel import RATE
+from tiers.io.audio import Audio
 from tiers.model import Model
 from tiers.search.topology import GAP_PHONE
 from tiers.training.conventions import Observed, fit_timing
 from tiers.training.labelling import each_take, read_utterance
 from tiers.training.takes import Take
+from tiers.util.clock import FRAMES
 
 _MOST_RECORDINGS = 500  # plenty for a few hundred weights
 

@@ -10,17 +10,17 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from tiers import parallel
 from tiers.alignment import judging
+from tiers.alignment.decoder import Engine, Reading
 from tiers.alignment.following import follow
-from tiers.clock import FRAMES
 from tiers.corpus import OnFailure
-from tiers.engine import Engine, Reading
 from tiers.errors import MismatchError, SearchError, TiersError, named
-from tiers.frontend.wideband import MARGIN
+from tiers.frontend.log_mel import MARGIN
 from tiers.search.joint import MAX_SHIFT
 from tiers.search.topology import GAP_PHONE, HUB
 from tiers.training.takes import Steps, Take, Utterance
+from tiers.util import parallel
+from tiers.util.clock import FRAMES
 
 Result = TypeVar("Result")
 

@@ -11,14 +11,14 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from tiers import parallel
-from tiers.engine import Engine
-from tiers.frontend.wideband import HOP, MARGIN, Wideband
+from tiers.alignment.decoder import Engine
+from tiers.frontend.log_mel import HOP, MARGIN, Wideband
 from tiers.search.joint import columns_of
 from tiers.search.topology import HUB, PAUSE_PHONE, Topology
 from tiers.training.augmentation import augment
 from tiers.training.settings import Settings
 from tiers.training.takes import Take
+from tiers.util import parallel
 
 _TASK_FRAMES = 10_000
 _LONGEST_CLIP = 700  # frames

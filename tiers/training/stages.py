@@ -13,8 +13,8 @@ from tqdm import tqdm
 from tiers.acoustic.hybrid import Classifier, Hybrid
 from tiers.acoustic.mixtures import evidence
 from tiers.acoustic.network import Network
+from tiers.alignment.decoder import Engine
 from tiers.corpus import Corpus, OnFailure, read_corpus
-from tiers.engine import Engine
 from tiers.errors import ModelError
 from tiers.model import Model
 from tiers.phonetics.lexicon import Lexicon

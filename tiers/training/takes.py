@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 from tiers.annotation import Annotation, Tier
 from tiers.corpus import OnFailure, Recording, speaker_tiers
 from tiers.errors import AudioError, FormatError, TiersError, TiersWarning, naming
-from tiers.frontend.wideband import HOP, RATE
+from tiers.frontend.log_mel import HOP, RATE
 from tiers.phonetics.lexicon import Lexicon
+from tiers.phonetics.phone_map import PhoneMap
 from tiers.phonetics.phone_sets import PhoneSet, detect_phone_set, fold_timit, is_noise, is_pause
-from tiers.phonetics.spelling import Spelling
 from tiers.phonetics.transcript import tokenize
 from tiers.search.lattice import Choices
 from tiers.search.topology import GAP_PHONE, PAUSE_PHONE
@@ -75,7 +75,7 @@ class TakeReader:
 
     def __init__(self, phones: Sequence[str], native: PhoneSet) -> None:
         self._phones, self._native = phones, native
-        self._spellings: dict[PhoneSet, Spelling] = {}
+        self._spellings: dict[PhoneSet, PhoneMap] = {}
         self.guesses: dict[str, tuple[str, ...]] = {}
 
     def read_all(
@@ -112,9 +112,9 @@ class TakeReader:
                 raise FormatError("the transcript has no words")
             return Take(recording, spoken)
 
-    def _spelling(self, written: PhoneSet) -> Spelling:
+    def _spelling(self, written: PhoneSet) -> PhoneMap:
         if written not in self._spellings:
-            self._spellings[written] = Spelling(self._phones, self._native, written)
+            self._spellings[written] = PhoneMap(self._phones, self._native, written)
         return self._spellings[written]
 
     def _words(self, text: str, lexicon: Lexicon) -> list[Choices]:

@@ -1,7 +1,7 @@
 """The transition tier: how the spectrum moves, above all where two broad classes meet."""
 
-from tiers.phonetics.paper_tier import PaperTier
-from tiers.phonetics.subphones import Label
+from tiers.paper.subphones import Label
+from tiers.paper.tier import PaperTier
 
 ELEMENTS = {
     "SIL": "silence",

@@ -9,7 +9,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tiers.jit import kernel
 from tiers.segmentation.grammar.state import (
     CODA,
     FUNCTION,
@@ -23,6 +22,7 @@ from tiers.segmentation.grammar.state import (
     State,
 )
 from tiers.segmentation.grammar.text import Text
+from tiers.util.jit import kernel
 
 # Pseudo-counts behind the spelling of new words, by ONSET, VOWEL, MEDIAL and CODA.
 SMOOTHING = (10.0, 25.0, 50.0, 10.0)

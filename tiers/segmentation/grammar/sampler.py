@@ -5,7 +5,6 @@ from math import exp, lgamma, log
 import numpy as np
 from numpy.typing import NDArray
 
-from tiers.jit import kernel
 from tiers.segmentation.grammar.parsing import Chart, choose_backwards, empty_chart, sum_forwards
 from tiers.segmentation.grammar.state import (
     N_CATEGORIES,
@@ -20,6 +19,7 @@ from tiers.segmentation.grammar.state import (
     remove,
 )
 from tiers.segmentation.grammar.text import Text
+from tiers.util.jit import kernel
 
 MEAN_CONCENTRATION = 1000.0
 METROPOLIS_STEPS = 30

@@ -16,8 +16,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tiers.jit import kernel
 from tiers.segmentation.grammar.text import UNIQUE, Text, string_at
+from tiers.util.jit import kernel
 
 # The categories, parents first. `c` is made of its function words, then of its heads.
 UTTERANCE, PHRASE3, PHRASE2, PHRASE1, WORD, FUNCTION3, FUNCTION2, FUNCTION1 = range(8)

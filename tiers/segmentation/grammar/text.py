@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tiers.jit import kernel
+from tiers.util.jit import kernel
 
 # Strings are known by number. One that occurs only once can never be reused, so needs none.
 UNIQUE, EMPTY = 0, 1

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from tiers.annotation import Annotation
-from tiers.audio import Audio, open_audio
 from tiers.batch.report import Report
 from tiers.batch.settings import Lexicons, ModelSource, input_files, listed, prepare_model
 from tiers.batch.tables import Destination, deliver, guard_destination, tabulate
@@ -16,6 +15,7 @@ from tiers.corpus import Corpus, Recording, read_corpus, sources, speaker_tiers
 from tiers.corpus.folders import COMPANION_SUFFIXES, walk
 from tiers.errors import LexiconError, TiersError
 from tiers.files import PathLike
+from tiers.io.audio import Audio, open_audio
 from tiers.phonetics.contrasts import lost_contrasts
 from tiers.phonetics.lexicon import Lexicon, read_lexicon
 from tiers.phonetics.phone_sets import detect_phone_set, is_noise, is_pause

@@ -11,7 +11,7 @@ from tiers.phonetics.phones import Phone, nearest
 from tiers.phonetics.tier_set import PAUSE
 
 
-class Spelling:
+class PhoneMap:
     """Reads symbols of the phone set `written` as indices into `phones`, which are in `native`.
 
     A symbol that the model lacks is read as the nearest phone or phones that it has.

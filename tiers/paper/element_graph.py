@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from tiers.acoustic.hmm import STATES
-from tiers.jit import kernel
+from tiers.paper.hmm import STATES
 from tiers.phonetics.grammar import EDGE, Grammar
 from tiers.search.graph import Graph
+from tiers.util.jit import kernel
 
 
 def element_graph(

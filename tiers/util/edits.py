@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from tiers.annotation import Tier
-from tiers.jit import kernel
+from tiers.util.jit import kernel
 
 
 class Costs(NamedTuple):

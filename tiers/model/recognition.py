@@ -13,17 +13,17 @@ from numpy.typing import NDArray
 
 from tiers import limits
 from tiers.acoustic.network import Network
+from tiers.alignment.decoder import Engine
 from tiers.annotation import Annotation
-from tiers.engine import Engine
 from tiers.errors import LexiconError
-from tiers.frontend.wideband import HOP
-from tiers.jit import kernel
+from tiers.frontend.log_mel import HOP
 from tiers.phonetics.lexicon import Lexicon
-from tiers.phonetics.spelling import Spelling
+from tiers.phonetics.phone_map import PhoneMap
 from tiers.phonetics.transcript import tokenize
 from tiers.search.joint import Product, Route, timed_route
 from tiers.search.lattice import Choices, word_tree
 from tiers.search.topology import PAUSE_PHONE
+from tiers.util.jit import kernel
 
 # Put around a recording: a word trimmed to its first sound needs the frames that overlap it.
 SILENCE = np.zeros(3 * HOP, np.float32)
@@ -61,7 +61,7 @@ class Vocabulary:
     """A word list, compiled for one model. An entry may be a phrase or a numeral."""
 
     def __init__(
-        self, words: Iterable[str], engine: Engine, lexicon: Lexicon, spelling: Spelling
+        self, words: Iterable[str], engine: Engine, lexicon: Lexicon, spelling: PhoneMap
     ) -> None:
         self.words = list(dict.fromkeys(filter(None, map(str.strip, words))))
         if not self.words:
@@ -79,7 +79,7 @@ class Vocabulary:
     def __len__(self) -> int:
         return len(self.words)
 
-    def _read(self, entry: str, lexicon: Lexicon, spelling: Spelling) -> Choices:
+    def _read(self, entry: str, lexicon: Lexicon, spelling: PhoneMap) -> Choices:
         if listed := list(lexicon.entries(entry)):
             return spelling.choices([e.phones for e in listed], [e.weight for e in listed])
         tokens = [token for token in tokenize(entry, lexicon) if not token.noise]

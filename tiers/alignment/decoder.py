@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from tiers.acoustic.durations import Durations
 from tiers.acoustic.hybrid import Hybrid
-from tiers.frontend.wideband import MARGIN
+from tiers.frontend.log_mel import MARGIN
 from tiers.search.joint import MAX_SHIFT, Product, Route, columns_of, run_edges, timed_route
 from tiers.search.lattice import BETWEEN_WORDS, phone_loop
 from tiers.search.topology import GAP_PHONE, PAUSE_PHONE, Inventory, Topology

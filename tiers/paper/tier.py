@@ -11,9 +11,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tiers.clock import FRAMES
+from tiers.paper.subphones import Label
 from tiers.phonetics.grammar import EDGE, Grammar
-from tiers.phonetics.subphones import Label
+from tiers.util.clock import FRAMES
 
 JUNCTION_FRAMES = int(FRAMES.frames(0.04))
 NO_JUNCTION = -1

@@ -3,10 +3,10 @@
 import io
 from pathlib import Path
 
+from tiers.batch.outputs import guard_folder, spare_output
 from tiers.files import PACKAGE, PathLike, read_text
 from tiers.formats import textgrid
 from tiers.model import load
-from tiers.outputs import guard_folder, spare_output
 
 RECORDING = PACKAGE / "data" / "demo.flac"
 TRANSCRIPT = RECORDING.with_suffix(".txt")

@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tiers.audio import Audio
-from tiers.clock import FRAMES
 from tiers.errors import TiersWarning
 from tiers.frontend.filterbank import envelopes
-from tiers.frontend.wideband import frame_count
+from tiers.frontend.log_mel import frame_count
+from tiers.io.audio import Audio
+from tiers.util.clock import FRAMES
 
 RATE = 16_000
 # Centre and bandwidth, in hertz.

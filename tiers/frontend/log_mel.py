@@ -8,9 +8,9 @@ from itertools import compress, pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from tiers.clock import FRAMES
 from tiers.frontend.periodicity import periodicity
-from tiers.jit import kernel
+from tiers.util.clock import FRAMES
+from tiers.util.jit import kernel
 
 RATE = 16000
 HOP = FRAMES.hop(RATE)

@@ -9,8 +9,8 @@ from hmmlearn.hmm import GMMHMM, GaussianHMM
 from numpy.typing import ArrayLike
 
 from tiers.acoustic.gaussian import Gaussians
-from tiers.acoustic.hmm import STATES, STAY_LIMITS, Hmms
 from tiers.errors import ModelError
+from tiers.paper.hmm import STATES, STAY_LIMITS, Hmms
 
 _LEFT_TO_RIGHT = np.eye(STATES, dtype=bool) | np.eye(STATES, k=1, dtype=bool)
 

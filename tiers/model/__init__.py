@@ -6,34 +6,34 @@ import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from tiers import limits
 from tiers.alignment.aligner import Aligner
+from tiers.alignment.decoder import Engine
 from tiers.alignment.describing import grouped, means, model_tiers
 from tiers.alignment.result import Alignment
 from tiers.alignment.timing import Timing
+from tiers.alignment.turns import align_transcript
 from tiers.annotation import Annotation
-from tiers.audio import AudioSource, load_audio, plot_source
-from tiers.engine import Engine
 from tiers.errors import AudioError, ModelError, naming
-from tiers.files import PathLike
-from tiers.frontend.wideband import RATE
+from tiers.files import PACKAGE, PathLike
+from tiers.frontend.log_mel import RATE
+from tiers.io.archive import read_model, write_model
+from tiers.io.audio import AudioSource, load_audio, plot_source
+from tiers.model.file import KIND, pack, unpack
+from tiers.model.recognition import SILENCE, Recognition, Vocabulary
 from tiers.phonetics.lexicon import Lexicon, read_lexicon, read_word_list
+from tiers.phonetics.phone_map import PhoneMap
 from tiers.phonetics.phone_sets import PhoneSet
-from tiers.phonetics.spelling import Spelling
-from tiers.recognition import SILENCE, Recognition, Vocabulary
 from tiers.search.topology import FIRST_SPEECH_PHONE
-from tiers.serialisation import KIND, pack, unpack
-from tiers.storage import read_model, write_model
 
 if TYPE_CHECKING:
     from tiers.paper.model import PaperModel
 
-BUNDLED = Path(__file__).parent / "data" / "english.tiers"
+BUNDLED = PACKAGE / "data" / "english.tiers"
 
 
 def load(path: PathLike | None = None) -> Model | PaperModel:
@@ -130,6 +130,7 @@ class Model:
         syllables: bool = False,
         ipa: bool = False,
         phones: bool = False,
+        **layout: Any,
     ) -> Alignment:
         """The tiers `words` and `phones`, and the model's own, for a recording and its transcript.
 
@@ -140,16 +141,7 @@ class Model:
         model = self if lexicon is None else self.with_lexicon(lexicon)
         parts = model.engine, model.timing, model.lexicon, model._spelling
         aligner = Aligner(*parts, syllables=syllables, ipa=ipa, phones=phones)
-        sound = load_audio(audio, sample_rate=sample_rate, rate=RATE, channel=channel)
-        with naming(sound.name):
-            if isinstance(text, str):
-                alignment = aligner.align(sound, aligner.tokens(text))
-            else:
-                from tiers.alignment.turns import align_turns
-
-                alignment = align_turns(aligner, sound, text)
-        alignment.audio = plot_source(audio, sound)
-        return alignment
+        return align_transcript(aligner, audio, text, sample_rate, channel, **layout)
 
     def vocabulary(self, words: Iterable[str] | PathLike) -> Vocabulary:
         """Compile a list of words, or a file with one a line, for `recognize`."""
@@ -204,8 +196,8 @@ class Model:
         return result._replace(annotation=annotation)
 
     @cached_property
-    def _spelling(self) -> Spelling:
-        return Spelling(self.engine.inventory.phones, self.native, self.lexicon.phone_set)
+    def _spelling(self) -> PhoneMap:
+        return PhoneMap(self.engine.inventory.phones, self.native, self.lexicon.phone_set)
 
     @cached_property
     def _last_vocabulary(self) -> dict[tuple[str, ...], Vocabulary]:

@@ -11,13 +11,13 @@ from tiers.acoustic.durations import Durations
 from tiers.acoustic.hybrid import Hybrid
 from tiers.acoustic.mixtures import Mixtures
 from tiers.acoustic.network import Network
+from tiers.alignment.decoder import Engine
 from tiers.alignment.timing import Timing
-from tiers.engine import Engine
-from tiers.frontend.wideband import HOP, Wideband
+from tiers.frontend.log_mel import HOP, Wideband
+from tiers.io.archive import Stored
 from tiers.phonetics.lexicon import Lexicon
 from tiers.phonetics.phone_sets import PhoneSet, phone_set
 from tiers.search.topology import Inventory, Topology
-from tiers.storage import Stored
 
 KIND = "joint"
 

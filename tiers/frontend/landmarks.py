@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tiers.frontend.filterbank import envelopes
-from tiers.frontend.wideband import HOP, RATE
-from tiers.jit import kernel
+from tiers.frontend.log_mel import HOP, RATE
+from tiers.util.jit import kernel
 
 NONE, BURST, VOICE, CHANGE, SOUND = range(5)
 

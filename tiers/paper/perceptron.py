@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tiers.acoustic.fitting import fixed_passes
-from tiers.acoustic.hmm import STATES
+from tiers.paper.hmm import STATES
 
 CONTEXT = 3
 TARGETS = (0.1, 0.9)

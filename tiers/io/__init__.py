@@ -1,0 +1,1 @@
+"""Sound files, tables and the model archive."""

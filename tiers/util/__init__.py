@@ -1,0 +1,1 @@
+"""Plumbing with no knowledge of speech: compiling, the frame clock, cores, edit distance."""
