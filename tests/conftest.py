@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from needs import need
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -13,6 +14,5 @@ def corpora():
     """The folder of real corpora; tests that ask for it are skipped where there is none."""
     beside = Path(__file__).resolve().parents[2] / "shared" / "data"
     folder = Path(os.environ.get("TIERS_CORPORA", beside))
-    if not folder.is_dir():
-        pytest.skip("no corpora: set TIERS_CORPORA")
+    need(folder.is_dir(), "no corpora: set TIERS_CORPORA")
     return folder
