@@ -1,5 +1,6 @@
 """Words and their pronunciations."""
 
+import json
 import re
 import unicodedata
 from bisect import bisect_left
@@ -8,13 +9,13 @@ from functools import cache, cached_property
 from itertools import groupby
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 from tiers.errors import LexiconError
 from tiers.files import LEXICONS, write_text
 from tiers.phonetics import phone_sets
 from tiers.phonetics.lexicon_files import Entry, read_entries
-from tiers.phonetics.phone_sets import ARPABET, CMU_SYMBOLS, PhoneSet
+from tiers.phonetics.phone_sets import ARPABET, CMU_SYMBOLS, IPA, PhoneSet, Pronunciation
 from tiers.phonetics.phones import Phone, describe, distance, nearest
 from tiers.phonetics.word_lists import read_word_list
 
@@ -23,14 +24,14 @@ if TYPE_CHECKING:
 
 __all__ = ["Lexicon", "cmudict", "read_lexicon", "read_word_list", "write_lexicon"]
 
-Pronunciation = tuple[str, ...]
-
 _APOSTROPHES = str.maketrans("’‘`´ʼ", "'''''")
 _LIGATURES = str.maketrans(
     {"æ": "ae", "œ": "oe", "ß": "ss", "ø": "o", "ł": "l", "đ": "d", "ð": "th", "þ": "th", "ı": "i"}
 )
 _FULL_INVENTORY = 36
 _ENOUGH_TO_LEARN_FROM = 200
+# A lexicon this large in CMUdict's symbols is CMUdict.
+_ALL_OF_CMUDICT = 130_000
 _ENGLISH_WORDS = ("the", "and", "which", "would", "their", "there", "been", "these")
 _INNER_SPACE = "\u00a0"
 
@@ -62,17 +63,58 @@ def _entry(line: str) -> Entry:
     return Entry(spelling.replace(_INNER_SPACE, " "), tuple(phones), float(weight or 1))
 
 
+class Pronouncer(Protocol):
+    """Rules that give IPA for the words that a lexicon does not list."""
+
+    @property
+    def symbols(self) -> Iterable[str]:
+        """The phones that it uses, as far as they are known beforehand."""
+
+    @property
+    def punctuation_letters(self) -> str:
+        """The punctuation marks that stand for sounds."""
+
+    def settings(self) -> dict[str, Any]:
+        """What a model file keeps of it."""
+
+    def pronounce(self, clauses: Sequence[Sequence[str]]) -> list[list[Pronunciation]]:
+        """The pronunciations of every word of the clauses, in one list."""
+
+
+def _pronouncer(settings: dict[str, Any]) -> Pronouncer:
+    from tiers.phonetics.espeak import Espeak
+
+    return Espeak(settings["voice"])
+
+
 class Lexicon:
     """Words, in any letter case, with their pronunciations in one phone set.
 
     It is held as sorted lines of text and searched by bisection, so that nothing is parsed on
     loading: a line is the word, its phones, and after a tab any probability other than 1.
+    A `pronouncer` says the words that it does not list.
     """
 
-    def __init__(self, lines: list[str], symbols: Iterable[str], phone_set: PhoneSet) -> None:
+    def __init__(
+        self,
+        lines: list[str],
+        symbols: Iterable[str],
+        phone_set: PhoneSet,
+        pronouncer: Pronouncer | None = None,
+    ) -> None:
         self._lines = lines
-        self.symbols = tuple(sorted(symbols))
+        self.symbols = tuple(sorted({*symbols, *(pronouncer.symbols if pronouncer else ())}))
         self.phone_set = phone_set
+        self.pronouncer = pronouncer
+
+    @classmethod
+    def for_language(cls, code: str) -> "Lexicon":
+        """Pronounces ordinary spelling in IPA, through eSpeak NG. English is CMUdict."""
+        from tiers.phonetics.espeak import Espeak, voice_for
+
+        if re.match(r"eng?([-_]|$)", code.strip().lower()):
+            return cmudict()
+        return cls([], (), IPA, Espeak(voice_for(code)))
 
     @classmethod
     def from_entries(cls, entries: Iterable[Entry], phone_set: PhoneSet) -> "Lexicon":
@@ -102,12 +144,14 @@ class Lexicon:
     def from_text(cls, text: str, phone_set: str | PhoneSet) -> "Lexicon":
         """The inverse of `to_text`. People's files go through `read_lexicon`."""
         lines = text.split("\n")
-        symbols = lines.pop(0).split()
-        return cls(lines, symbols, phone_sets.phone_set(phone_set))
+        symbols, _, rules = lines.pop(0).partition("\t")
+        pronouncer = _pronouncer(json.loads(rules)) if rules else None
+        return cls(lines, symbols.split(), phone_sets.phone_set(phone_set), pronouncer)
 
     def to_text(self) -> str:
         """The form in which a model stores its lexicon."""
-        return "\n".join([" ".join(self.symbols), *self._lines])
+        rules = f"\t{json.dumps(self.pronouncer.settings())}" if self.pronouncer else ""
+        return "\n".join([" ".join(self.symbols) + rules, *self._lines])
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Lexicon.from_text, (self.to_text(), self.phone_set)
@@ -140,19 +184,26 @@ class Lexicon:
         return self._size
 
     def __bool__(self) -> bool:
-        return bool(self._lines)
+        return bool(self._lines or self.pronouncer)
 
     @cached_property
     def _size(self) -> int:
         return sum(1 for _ in groupby(self._lines, _key_of))
 
     def __repr__(self) -> str:
-        return f"<Lexicon of {len(self)} words in {self.phone_set.name}>"
+        others = f", and {self.pronouncer} for others" if self.pronouncer else ""
+        return f"<Lexicon of {len(self)} words in {self.phone_set.name}{others}>"
 
     def overridden_by(self, other: "Lexicon") -> "Lexicon":
-        """This lexicon with `other`'s words in place of its own; `other` if the sets differ."""
-        if other.phone_set != self.phone_set:
+        """This lexicon with `other`'s words in place of its own.
+
+        It is just `other` where that is another language, or lists words in another phone set
+        than a lexicon that has no pronouncer.
+        """
+        if other.pronouncer != self.pronouncer and (other.pronouncer or other.is_cmudict):
             return other
+        if other.phone_set != self.phone_set:
+            return self.overridden_by(other._in_ipa()) if self.pronouncer else other
         lines: list[str] = []
         done = 0
         for key, replacements in groupby(other._lines, _key_of):
@@ -161,7 +212,14 @@ class Lexicon:
             lines += replacements
             done = span.stop
         lines += self._lines[done:]
-        return Lexicon(lines, {*self.symbols, *other.symbols}, self.phone_set)
+        return Lexicon(lines, {*self.symbols, *other.symbols}, self.phone_set, self.pronouncer)
+
+    def _in_ipa(self) -> "Lexicon":
+        ipa = {symbol: self.phone_set.ipa(symbol, stress=True) for symbol in self.symbols}
+        entries = (
+            e._replace(phones=tuple(ipa.get(s, s) for s in e.phones)) for e in self.entries()
+        )
+        return Lexicon.from_entries(entries, IPA)
 
     @property
     def entry_count(self) -> int:
@@ -176,9 +234,15 @@ class Lexicon:
     def has_cmudict_symbols(self) -> bool:
         return self.phone_set == ARPABET and set(CMU_SYMBOLS).issuperset(self.symbols)
 
+    @property
+    def is_cmudict(self) -> bool:
+        return self.has_cmudict_symbols and self.entry_count > _ALL_OF_CMUDICT
+
     @cached_property
     def is_english(self) -> bool:
-        """Whether numerals may be read, and words guessed, as in English."""
+        """Whether its words are English, so that numerals are read and words guessed as such."""
+        if self.pronouncer:
+            return False
         if all(word in self for word in _ENGLISH_WORDS):
             return True
         if self.has_cmudict_symbols and self.entry_count < _ENOUGH_TO_LEARN_FROM:
@@ -228,7 +292,10 @@ class Lexicon:
 
     def guess(self, word: str) -> Pronunciation:
         """A pronunciation from the word's spelling, in this lexicon's symbols."""
-        phones = self.guesser(headword(word))
+        if self.pronouncer:
+            phones = next(iter(self.pronouncer.pronounce([[word]])[0]), ())
+        else:
+            phones = self.guesser(headword(word))
         if not phones:
             raise LexiconError(
                 f"{word!r} has no pronunciation, and none can be guessed from its spelling: "

@@ -18,6 +18,7 @@ from tiers.phonetics.phone_sets import (
     detect_phone_set,
     is_noise,
     is_pause,
+    stress_on_vowels,
 )
 from tiers.phonetics.phones import split_ipa
 
@@ -140,20 +141,6 @@ def _phones(tokens: list[str]) -> tuple[str, ...]:
         if all(map(IPA.phone, letters)):
             return tuple(letters)
     return tuple(token for token in tokens if token not in _SYLLABLE_BREAKS)
-
-
-def stress_on_vowels(symbols: Sequence[str], phone_set: PhoneSet) -> tuple[str, ...]:
-    """Move each stress mark from the start of its syllable to the syllable's vowel."""
-    moved, mark = [], ""
-    for symbol in symbols:
-        if symbol[0] in phone_set.stress_marks:
-            mark, symbol = symbol[0], symbol[1:]
-        phone = phone_set.phone(symbol)
-        if phone and phone.syllabic:
-            mark, symbol = "", mark + symbol
-        if symbol:
-            moved.append(symbol)
-    return tuple(moved)
 
 
 def _detected(path: Path, symbols: set[str], prefer: PhoneSet | None) -> PhoneSet:

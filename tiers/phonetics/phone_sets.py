@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import TYPE_CHECKING
@@ -12,6 +12,8 @@ from tiers.phonetics.phones import STRESS_MARKS, Phone, describe, nearest
 
 if TYPE_CHECKING:
     from tiers.annotation import Tier
+
+Pronunciation = tuple[str, ...]
 
 
 def _pairs(table: str) -> dict[str, str]:
@@ -205,6 +207,20 @@ def phone_set_of(labels: Iterable[str]) -> PhoneSet:
         return detect_phone_set(symbols)
     except LexiconError:
         return X_SAMPA  # Brent's symbols are not used for labelling speech
+
+
+def stress_on_vowels(symbols: Sequence[str], phone_set: PhoneSet) -> tuple[str, ...]:
+    """Move each stress mark from the start of its syllable to the syllable's vowel."""
+    moved, mark = [], ""
+    for symbol in symbols:
+        if symbol[0] in phone_set.stress_marks:
+            mark, symbol = symbol[0], symbol[1:]
+        phone = phone_set.phone(symbol)
+        if phone and phone.syllabic:
+            mark, symbol = "", mark + symbol
+        if symbol:
+            moved.append(symbol)
+    return tuple(moved)
 
 
 def is_pause(label: str) -> bool:

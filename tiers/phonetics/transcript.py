@@ -6,10 +6,9 @@ from dataclasses import dataclass, field
 
 from tiers import limits
 from tiers.errors import LexiconError
-from tiers.phonetics.lexicon import Lexicon, Pronunciation
-from tiers.phonetics.lexicon_files import stress_on_vowels
+from tiers.phonetics.lexicon import Lexicon, Pronunciation, headword
 from tiers.phonetics.numerals import MONTHS
-from tiers.phonetics.phone_sets import CUSTOM, IPA, PhoneSet, is_noise, is_pause
+from tiers.phonetics.phone_sets import CUSTOM, IPA, PhoneSet, is_noise, is_pause, stress_on_vowels
 from tiers.phonetics.phones import split_ipa
 from tiers.phonetics.reading import SIGNS, Reader
 
@@ -61,6 +60,8 @@ def tokenize(text: str, lexicon: Lexicon, *, guess: bool = True) -> list[Token]:
     """
     chunks = _CHUNK.findall(unicodedata.normalize("NFC", text).translate(_INVISIBLE))
     limits.enforce("the transcript", len(chunks), limits.TRANSCRIPT_WORDS, "words", "split it")
+    if lexicon.pronouncer and guess:
+        return _pronounced(chunks, lexicon)
     mixed_case = 2 * sum(written.isupper() for _, _, written in chunks[:1000]) <= len(chunks[:1000])
     reader = Reader(lexicon, guess=guess, mixed_case=mixed_case)
     seen: dict[tuple[tuple[str, str, str], bool], list[Token]] = {}
@@ -73,6 +74,31 @@ def tokenize(text: str, lexicon: Lexicon, *, guess: bool = True) -> list[Token]:
             found = [_token(word, reader, dated) for word in words]
             seen[chunk, dated] = [Token(noise, noise=True)] if noise else found
         tokens += seen[chunk, dated]
+    return tokens
+
+
+def _pronounced(chunks: list[tuple[str, str, str]], lexicon: Lexicon) -> list[Token]:
+    assert lexicon.pronouncer
+    clauses: list[list[str]] = [[]]
+    written: list[tuple[str, bool]] = []
+    for cut_off, noise, chunk in chunks:
+        words = [] if noise else _words(cut_off or chunk, lexicon)
+        written += [(noise, True)] if noise else [(word, False) for word in words]
+        clauses[-1] += words
+        if not chunk[-1:].isalnum():
+            clauses.append([])
+    said = iter(lexicon.pronouncer.pronounce(clauses))
+    tokens = []
+    for word, is_event in written:
+        variants = [] if is_event else next(said)
+        if not is_event and word in lexicon:
+            listed = tuple(lexicon.pronunciations(word))
+            tokens.append(Token(word, listed, tuple(lexicon.weights(word))))
+        elif variants:
+            guesses = {headword(word): min(variants, key=len)}
+            tokens.append(Token(word, tuple(variants), (1.0,) * len(variants), guesses=guesses))
+        else:
+            tokens.append(Token(word, noise=True))
     return tokens
 
 
