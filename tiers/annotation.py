@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 from collections.abc import Iterable, Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, overload
 
@@ -18,6 +19,9 @@ if TYPE_CHECKING:
     from tiers.io.audio import Audio
 
 COLUMNS = ("tier", "start", "end", "label", "confidence")
+
+_STANDARD_KINDS = dict.fromkeys(["phone", "phones", "phoneme", "phonemes"], "phones")
+_STANDARD_KINDS |= dict.fromkeys(["word", "words"], "words")
 
 
 @dataclass(frozen=True, order=True, slots=True)
@@ -38,13 +42,27 @@ class Tier(Sequence[Interval]):
     """A named sequence of intervals in time order, stored as columns.
 
     There may be gaps between intervals. `confidences` is None, or has NaN where one is missing.
-    With `points`, the tier marks instants, as Praat's point tiers do.
+    With `points`, the tier marks instants, as Praat's point tiers do. Where they are known,
+    `speaker` is whose tier it is, `channel` the one that carries their voice (from 1; None is the
+    mix), and `parent` the tier that it depends on in ELAN.
     """
 
-    def __init__(self, name: str, intervals: Iterable[Interval] = (), *, points: bool = False):
+    def __init__(
+        self,
+        name: str,
+        intervals: Iterable[Interval] = (),
+        *,
+        points: bool = False,
+        speaker: str | None = None,
+        channel: int | None = None,
+        parent: str | None = None,
+    ):
         intervals = list(intervals)
         self.name = name
         self.points = points
+        self.speaker = speaker
+        self.channel = channel
+        self.parent = parent
         self.starts: NDArray[np.float64] = np.array([each.start for each in intervals], float)
         self.ends: NDArray[np.float64] = np.array([each.end for each in intervals], float)
         self.labels = [each.label for each in intervals]
@@ -85,10 +103,34 @@ class Tier(Sequence[Interval]):
         times = np.asarray(edges, float)
         return cls.from_columns(name, times[:-1], times[1:], labels, confidences)
 
+    @property
+    def kind(self) -> str:
+        """What the tier holds, whoever speaks: `phones` for `Ann - phones` and for `Phone`."""
+        return self._speaker_and_kind()[1]
+
+    def _speaker_and_kind(self) -> tuple[str, str]:
+        # A TextGrid has no field for a speaker, so MFA, FAVE and we put it in the name.
+        speaker, _, kind = self.name.rpartition(" - ")
+        return self.speaker or speaker, _STANDARD_KINDS.get(kind.strip().lower(), kind)
+
     def renamed(self, name: str) -> Tier:
         """The same intervals under another name."""
-        columns = self.starts, self.ends, self.labels, self.confidences
-        return Tier.from_columns(name, *columns, points=self.points)
+        tier = copy(self)
+        tier.name, tier.labels = name, list(self.labels)
+        return tier
+
+    def of_speaker(self, speaker: str | None, *, named: bool) -> Tier:
+        """The tier as this speaker's; with `named`, its name says so, as a TextGrid needs."""
+        tier = self.renamed(f"{speaker} - {self.name}" if named and speaker else self.name)
+        tier.speaker = speaker or None
+        return tier
+
+    def with_intervals(self, intervals: Iterable[Interval]) -> Tier:
+        """A tier like this one that holds other intervals."""
+        tier, new = copy(self), Tier(self.name, intervals)
+        tier.starts, tier.ends, tier.labels = new.starts, new.ends, new.labels
+        tier.confidences = new.confidences
+        return tier
 
     def labelled(self) -> list[Interval]:
         """The intervals whose label is not empty."""
@@ -113,9 +155,11 @@ class Tier(Sequence[Interval]):
     def __getitem__(self, index: slice) -> Tier: ...
     def __getitem__(self, index: int | slice) -> Interval | Tier:
         if isinstance(index, slice):
-            confidences = None if self.confidences is None else self.confidences[index]
-            columns = self.starts[index], self.ends[index], self.labels[index], confidences
-            return Tier.from_columns(self.name, *columns, points=self.points)
+            part = copy(self)
+            part.starts, part.ends = self.starts[index], self.ends[index]
+            part.labels = self.labels[index]
+            part.confidences = None if self.confidences is None else self.confidences[index]
+            return part
         confidence = np.nan if self.confidences is None else float(self.confidences[index])
         start, end = float(self.starts[index]), float(self.ends[index])
         return Interval(
@@ -139,11 +183,20 @@ class Tier(Sequence[Interval]):
 
 
 class Annotation:
-    """The tiers of one recording. Where two tiers share a name, `[name]` gives the first."""
+    """The tiers of one recording. Where two tiers share a name, `[name]` gives the first.
+
+    Time runs from `start`, which is 0 but in some TextGrids, to `duration`.
+    """
 
     def __init__(
-        self, tiers: Iterable[Tier], duration: float, audio: PathLike | Audio | None = None
+        self,
+        tiers: Iterable[Tier],
+        duration: float,
+        audio: PathLike | Audio | None = None,
+        *,
+        start: float = 0.0,
     ):
+        self.start = float(start)
         self.tiers = list(tiers)
         self.duration = float(duration)
         self.audio = audio
@@ -151,6 +204,19 @@ class Annotation:
     @property
     def names(self) -> list[str]:
         return [tier.name for tier in self.tiers]
+
+    def by_speaker(self) -> dict[str, Annotation]:
+        """Each speaker's tiers, named by their kind, as in `by_speaker()["Ann"]["phones"]`.
+
+        Tiers that are no one's in particular are under the empty name.
+        """
+        speakers: dict[str, Annotation] = {}
+        for tier in self.tiers:
+            speaker, kind = tier._speaker_and_kind()
+            empty = Annotation([], self.duration, self.audio, start=self.start)
+            own = tier.renamed(kind).of_speaker(speaker, named=False)
+            speakers.setdefault(speaker, empty).tiers.append(own)
+        return speakers
 
     def __getitem__(self, name: str) -> Tier:
         if name not in self:

@@ -26,7 +26,10 @@ class Concern(NamedTuple):
 
 
 class Alignment(Annotation):
-    """An annotation, the pronunciations guessed for it, and what to check in it by hand."""
+    """An annotation, the pronunciations guessed for it, and what to check in it by hand.
+
+    `unaligned` gives, for each tier of the transcript that was not taken for speech, the reason.
+    """
 
     def __init__(
         self,
@@ -36,10 +39,12 @@ class Alignment(Annotation):
         *,
         guesses: dict[str, tuple[str, ...]] | None = None,
         concerns: Iterable[Concern] = (),
+        unaligned: dict[str, str] | None = None,
     ) -> None:
         super().__init__(tiers, duration, audio)
         self.guesses = guesses or {}
         self.concerns = sorted(concerns, key=lambda concern: concern.confidence)
+        self.unaligned = unaligned or {}
 
 
 def mismatch_tier(found: Sequence[Concern], duration: float) -> list[Tier]:
@@ -64,4 +69,4 @@ def filled(tier: Tier, duration: float) -> Tier:
                 reached = intervals.pop().start
             intervals.append(Interval(reached, piece.end, piece.label, piece.confidence))
             reached = piece.end
-    return Tier(tier.name, intervals)
+    return tier.with_intervals(intervals)

@@ -60,8 +60,9 @@ def align_turns(aligner: Aligner, audio: Audio, transcript: Annotation) -> Align
                 intervals[name] += [*moved[:-1], replace(moved[-1], end=end)]
         own = [filled(Tier(name, intervals[name]), audio.duration) for name in names]
         own += mismatch_tier(found, audio.duration)
-        prefix = f"{speaker.name} - " if len(speakers) > 1 else ""
-        tiers += [tier.renamed(prefix + tier.name) for tier in own]
+        named = len(speakers) > 1
+        who = speaker.speaker or (speaker.name if named else None)
+        tiers += [tier.of_speaker(who, named=named) for tier in own]
         concerns += found
     if not n_words:
         raise FormatError("the transcript has no words")

@@ -10,6 +10,7 @@ from itertools import accumulate
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
+from tiers.batch.doubts import Doubts
 from tiers.corpus import OnFailure, Recording
 from tiers.errors import TiersError, TiersWarning
 from tiers.util import parallel
@@ -35,6 +36,8 @@ class Report:
 
     `done` counts the recordings with a result, `skipped` those of them that an earlier run had
     finished, and `corrected` lists outputs that someone has edited and that were kept.
+    `concerns` has a row for each doubtful stretch: the file, start, end, label, confidence and
+    reason. `unaligned` lists the files where a tier was passed over, by its name and the reason.
     """
 
     columns: Sequence[str] = ()
@@ -46,6 +49,22 @@ class Report:
     warnings: list[str] = field(default_factory=list)
     guesses: dict[str, tuple[str, ...]] = field(default_factory=dict)
     files: dict[str, Path] = field(default_factory=dict)
+    concerns: list[tuple[str, float, float, str, float, str]] = field(default_factory=list)
+    unaligned: dict[tuple[str, str], list[str]] = field(default_factory=dict)
+
+    def note(self, name: str, doubts: Doubts) -> None:
+        """Enter the doubts about the file called `name`."""
+        self.concerns += [(name, *concern) for concern in doubts.concerns]
+        self.guesses |= doubts.guesses
+        for tier_and_reason in doubts.unaligned.items():
+            self.unaligned.setdefault(tier_and_reason, []).append(name)
+
+    @property
+    def words_left_out(self) -> int:
+        """How many of the transcripts' words got no interval."""
+        from tiers.alignment.result import NOT_HEARD
+
+        return sum(len(label.split()) for *_, label, _, why in self.concerns if why == NOT_HEARD)
 
     def to_frame(self) -> "DataFrame":
         from pandas import DataFrame

@@ -100,6 +100,13 @@ class Aligning:
             raise recording.missing_transcript()
         return transcript
 
+    def align_recording(
+        self, model: "Model", recording: Recording, channel: int | None = None
+    ) -> Any:
+        """The recording's alignment, in which each tier knows its speaker and channel."""
+        audio = recording.load(rate=model.sample_rate, channel=channel)
+        return self.align(model, audio, self.transcript(recording))
+
     def align(self, model: "Model", audio: Audio, transcript: str | Annotation) -> Any:
         others = []
         if self.speaker_tiers and isinstance(transcript, Annotation):

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from tiers.annotation import COLUMNS, Tier
+from tiers.batch.doubts import Doubts
 from tiers.batch.outputs import RECEIPTS, Output, State, is_among, spare_output
 from tiers.batch.report import Report
 from tiers.io.tables import format_table, tsv_cell
@@ -24,16 +25,8 @@ def notes_on(annotation: Any, name: str, *, aligned: bool) -> Notes:
     tiers = [t for t in annotation if not aligned or t.name.endswith(("words", "phones"))]
     notes: Notes = {"confidences": "".join(_confidence_lines(tier, name) for tier in tiers)}
     if aligned:
-        notes["guesses"] = annotation.guesses
-        notes["concerns"] = [
-            (_rounded(c.start), _rounded(c.end), c.label, _rounded(c.confidence), c.reason)
-            for c in annotation.concerns
-        ]
+        notes |= Doubts.of(annotation)._asdict()
     return notes
-
-
-def _rounded(value: float) -> float:
-    return round(float(value), 3)
 
 
 def _confidence_lines(tier: Tier, name: str) -> str:
@@ -62,6 +55,8 @@ def summarise(
         for name, notes in chain(results, _from_other_runs(folder, names)):
             stream.write(notes.get("confidences", ""))
             concerns += [(name, *concern) for concern in notes.get("concerns", ())]
+            if name in names:
+                report.note(name, Doubts.from_notes(notes))
             report.guesses |= {word: tuple(each) for word, each in notes.get("guesses", {}).items()}
     report.files["confidences"] = confidences.path
     if not aligned:

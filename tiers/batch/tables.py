@@ -1,10 +1,12 @@
 """Batches that give one table."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any, NamedTuple, TextIO
 
+from tiers.annotation import Annotation
+from tiers.batch.doubts import Doubts
 from tiers.batch.outputs import guard_output
 from tiers.batch.report import Report, attempt_each
 from tiers.corpus import OnFailure, Recording
@@ -15,13 +17,23 @@ Rows = list[tuple[Any, ...]]
 Destination = PathLike | TextIO | None
 
 
+class DoubtedRows(NamedTuple):
+    rows: Rows
+    doubts: Doubts
+
+
+def with_doubts(rows: Iterable[tuple[Any, ...]], alignment: Annotation) -> DoubtedRows:
+    """What a job of `tabulate` returns so that the report has the same doubts as `align`'s."""
+    return DoubtedRows(list(rows), Doubts.of(alignment))
+
+
 def guard_destination(output: Destination, inputs: Iterable[Path]) -> None:
     if isinstance(output, str | os.PathLike):
         guard_output(output, inputs)
 
 
 def tabulate(
-    job: Callable[[Recording], Rows],
+    job: Callable[[Recording], Rows | DoubtedRows],
     recordings: list[Recording],
     columns: Sequence[str],
     output: Destination,
@@ -34,11 +46,18 @@ def tabulate(
     results = attempt_each(
         job, recordings, report, jobs=jobs, description=description, on_failure=on_failure
     )
-    rows = ((str(recording.audio), *row) for recording, found in results for row in found)
+
+    def rows() -> Iterator[tuple[Any, ...]]:
+        for recording, found in results:
+            if isinstance(found, DoubtedRows):
+                report.note(str(recording.audio), found.doubts)
+                found = found.rows
+            yield from ((str(recording.audio), *row) for row in found)
+
     if output is None:
-        report.rows += rows
+        report.rows += rows()
     else:
-        deliver(output, report.columns, rows)
+        deliver(output, report.columns, rows())
     return report
 
 

@@ -3,6 +3,7 @@
 import shlex
 import sys
 from collections.abc import Sequence
+from operator import itemgetter
 from typing import TYPE_CHECKING
 
 import click
@@ -49,22 +50,32 @@ def finish(report: "Report", verb: str) -> None:
     elif report.guesses:
         say("Guessed these pronunciations; to correct them, give a --lexicon:")
         show_some([f"  {word} {' '.join(phones)}" for word, phones in report.guesses.items()])
+    for (tier, reason), files in report.unaligned.items():
+        others = f" and {count(len(files) - 1, 'other')}" * (len(files) > 1)
+        say(f"Did not align the tier {tier!r} of {files[0]}{others}: {reason}.")
+    if report.unaligned:
+        say("  To say which tiers are speech, give --speaker-tier for each.")
     summary = f"{verb} {report.done:,} of {count(report.done + len(report.failures), 'recording')}"
     summary += f" ({report.skipped:,} by an earlier run)" * bool(report.skipped)
     summary += f"; {len(report.failures):,} failed" * bool(report.failures)
+    if report.concerns and (left_out := report.words_left_out):
+        summary += f"; left out {count(left_out, 'word')}, which align --force would keep"
     say(summary + ".")
-    if "check" in report.files and (report.rows or report.failures):
+    if report.concerns or ("check" in report.files and report.failures):
         _show_what_to_check(report)
     if report.failures:
         raise click.exceptions.Exit(1)
 
 
 def _show_what_to_check(report: "Report") -> None:
-    say(f"Check by hand, worst first (all in {report.files['check']}):")
+    table = report.files.get("check")
+    say("Check by hand, worst first" + f" (all in {table})" * bool(table) + ":")
     rows = [("failed", str(failure.recording.audio), "", "") for failure in report.failures]
     rows += [
         (f"{confidence:.2f}", name, f"{start:.2f}-{end:.2f} s", f"{label[:40]}: {reason}")
-        for name, start, end, label, confidence, reason in report.rows
+        for name, start, end, label, confidence, reason in sorted(
+            report.concerns, key=itemgetter(4)
+        )
     ]
     widths = [max(map(len, column)) for column in zip(*rows[:_MOST_SHOWN], strict=True)]
     show_some(["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows])
