@@ -94,12 +94,12 @@ def test_bad_files_are_named_with_their_cause(tmp_path):
     soundfile.write(tmp_path / "header.wav", np.empty(0), 8000)
     causes = {
         "empty.wav": "is empty",
-        "my take.m4a": r"ffmpeg -i '.*my take.m4a'",
+        "my take.m4a": "damaged|install ffmpeg",
         "header.wav": "no samples",
         "missing.wav": "No such file",
     }
     for name, cause in causes.items():
-        with pytest.raises(AudioError, match=f"{name}.*{cause}"):
+        with pytest.raises(AudioError, match=f"{name}.*({cause})"):
             load_audio(tmp_path / name)
 
 

@@ -29,7 +29,8 @@ _MODULES = {
     "plotting": ["plot"],
     "scoring": ["score"],
     "segmentation": ["Utterances", "read_utterances", "score_words", "segment"],
-    "segmentation.speech": ["find_words", "segment_corpus"],
+    "segmentation.speech": ["find_words"],
+    "batch.segmenting": ["segment_corpus"],
     "training": ["Settings", "adapt", "train"],
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}

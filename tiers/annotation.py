@@ -106,10 +106,10 @@ class Tier(Sequence[Interval]):
     @property
     def kind(self) -> str:
         """What the tier holds, whoever speaks: `phones` for `Ann - phones` and for `Phone`."""
-        return self._speaker_and_kind()[1]
+        return self.speaker_and_kind()[1]
 
-    def _speaker_and_kind(self) -> tuple[str, str]:
-        # A TextGrid has no field for a speaker, so MFA, FAVE and we put it in the name.
+    def speaker_and_kind(self) -> tuple[str, str]:
+        """A TextGrid has no field for a speaker, so MFA, FAVE and we put it in the name."""
         speaker, _, kind = self.name.rpartition(" - ")
         return self.speaker or speaker, _STANDARD_KINDS.get(kind.strip().lower(), kind)
 
@@ -185,7 +185,8 @@ class Tier(Sequence[Interval]):
 class Annotation:
     """The tiers of one recording. Where two tiers share a name, `[name]` gives the first.
 
-    Time runs from `start`, which is 0 but in some TextGrids, to `duration`.
+    Time runs from `start`, which is 0 but in some TextGrids, to `duration`. If `rough`, the
+    times are no more than hints, as those of subtitles are.
     """
 
     def __init__(
@@ -195,7 +196,9 @@ class Annotation:
         audio: PathLike | Audio | None = None,
         *,
         start: float = 0.0,
+        rough: bool = False,
     ):
+        self.rough = rough
         self.start = float(start)
         self.tiers = list(tiers)
         self.duration = float(duration)
@@ -212,7 +215,7 @@ class Annotation:
         """
         speakers: dict[str, Annotation] = {}
         for tier in self.tiers:
-            speaker, kind = tier._speaker_and_kind()
+            speaker, kind = tier.speaker_and_kind()
             empty = Annotation([], self.duration, self.audio, start=self.start)
             own = tier.renamed(kind).of_speaker(speaker, named=False)
             speakers.setdefault(speaker, empty).tiers.append(own)

@@ -44,6 +44,20 @@ class TiersWarning(UserWarning):
     """A result was produced, but deserves a look."""
 
 
+def unforeseen(error: Exception) -> str:
+    """What to say of an error that is not one of ours.
+
+    Compiled code turns Ctrl-C into a SystemError, which is raised here as what it was.
+    """
+    cause: BaseException | None = error
+    while cause := cause and (cause.__cause__ or cause.__context__):
+        if isinstance(cause, KeyboardInterrupt):
+            raise KeyboardInterrupt from None
+    if isinstance(error, MemoryError):
+        return "out of memory; run again with fewer --jobs"
+    return f"a fault in tiers, please report it: {error!r}"
+
+
 def named(error: TiersError, name: object) -> TiersError:
     """The same error, sure to name the file that it is about."""
     return error if str(error).startswith(str(name)) else type(error)(f"{name}: {error}")

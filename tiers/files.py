@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TextIO
 
 from tiers import limits
 from tiers.errors import FormatError, OutputError
@@ -20,8 +21,11 @@ LEXICONS = PACKAGE / "lexicons" if (PACKAGE / "lexicons").is_dir() else PACKAGE.
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 
 
-def read_text(path: PathLike) -> str:
-    """A file's text, with accents composed and every line ending in a line feed."""
+def read_text(path: PathLike, *, keep_returns: bool = False) -> str:
+    """A file's text, with accents composed and every line ending in a line feed.
+
+    `keep_returns` spares the carriage returns of a file whose first line ends without one.
+    """
     from charset_normalizer import from_bytes
 
     try:
@@ -35,8 +39,14 @@ def read_text(path: PathLike) -> str:
     text = str(match)
     if match is None or "\0" in text:
         raise FormatError(f"{path}: not a text file that can be read; save it as UTF-8 text")
-    text = text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-    return unicodedata.normalize("NFC", text)
+    if not keep_returns or "\r" in text.partition("\n")[0]:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return unicodedata.normalize("NFC", text.lstrip("\ufeff"))
+
+
+def caseless(name: str) -> str:
+    """A file's name as macOS compares it: in any letter case, with accents composed or not."""
+    return unicodedata.normalize("NFC", name).casefold()
 
 
 @contextmanager
@@ -59,6 +69,11 @@ def atomic_write(path: PathLike) -> Iterator[Path]:
     finally:
         with suppress(OSError):
             temporary.unlink()
+
+
+def open_text(path: Path) -> TextIO:
+    """A stream for a text file of ours."""
+    return path.open("w", encoding="utf-8", errors="backslashreplace", newline="")
 
 
 def write_text(path: PathLike, text: str, *, encoding: str = "utf-8") -> None:

@@ -15,13 +15,15 @@ from tiers.corpus import Corpus, Recording, read_corpus, sources, speaker_tiers
 from tiers.corpus.folders import COMPANION_SUFFIXES, walk
 from tiers.errors import LexiconError, TiersError
 from tiers.files import PathLike
-from tiers.io.audio import Audio, open_audio
+from tiers.io.audio import Audio, load_audio
 from tiers.phonetics.contrasts import lost_contrasts
 from tiers.phonetics.lexicon import Lexicon, read_lexicon
 from tiers.phonetics.phone_sets import detect_phone_set, is_noise, is_pause
 from tiers.phonetics.transcript import phone_tokens, tokenize
 
 Finding = tuple[str, str, str]  # Severity, problem and detail.
+
+COLUMNS = ("file", "severity", "problem", "detail")
 
 _SILENT_PEAK = 10 ** (-70 / 20)
 _QUIET_PEAK = 10 ** (-40 / 20)
@@ -50,7 +52,8 @@ def check(
     """
     given = sources(corpus)
     recordings = read_corpus(given)
-    guard_destination(output, input_files(recordings, *given, model, tier_set, *listed(lexicon)))
+    inputs = input_files(recordings, *given, model, tier_set, *listed(lexicon))
+    guard_destination(output, inputs, COLUMNS)
     words = prepare_model(model, None, None if lexicon else phone_set, phones=phones).lexicon
     rows: list[tuple[Any, ...]] = []
     for number, each in enumerate(listed(lexicon)):
@@ -69,18 +72,17 @@ def check(
     def findings(recording: Recording) -> list[tuple[Any, ...]]:
         audio = recording.load(channel=channel)
         return [
-            *_level_findings(recording, audio, channel),
+            *_level_findings(audio),
             *_text_findings(recording, audio, words, phones),
         ]
 
-    columns = ["severity", "problem", "detail"]
-    report = tabulate(findings, recordings, columns, None, "check", jobs, lambda *_: None)
+    report = tabulate(findings, recordings, COLUMNS[1:], None, "check", jobs, lambda *_: None)
     rows += [(str(each.audio), "error", "unreadable", str(why)) for each, why in report.failures]
     rows += [
         (str(path), "warning", "no recording", "no audio file beside it has its name")
         for path in _unpaired(given, recordings, listed(lexicon))
     ]
-    report.columns = ["file", *columns]
+    report.columns = list(COLUMNS)
     report.rows = sorted(rows + report.rows, key=lambda row: row[1:3])
     if output is not None:
         deliver(output, report.columns, report.rows)
@@ -95,7 +97,7 @@ def _lexicon_findings(own: Lexicon, base: Lexicon) -> Iterator[Finding]:
         yield "warning", "unknown phones", f"{' '.join(unknown)}: they need a model of your own"
 
 
-def _level_findings(recording: Recording, audio: Audio, channel: int | None) -> Iterator[Finding]:
+def _level_findings(audio: Audio) -> Iterator[Finding]:
     peak = float(np.ptp(audio.samples)) / 2
     if peak < _SILENT_PEAK:
         yield "error", "silent", "there is no sound in it"
@@ -103,10 +105,9 @@ def _level_findings(recording: Recording, audio: Audio, channel: int | None) -> 
     if peak < _QUIET_PEAK:
         yield "warning", "quiet", f"its peak is at {20 * np.log10(peak):.0f} dB of full scale"
     share = _share_at_extremes(audio)
-    with open_audio(recording.audio) as stream:
-        if stream.channels > 1 and (channel or recording.channel) is None:
-            channels = range(1, stream.channels + 1)
-            share = max(_share_at_extremes(recording.load(channel=each)) for each in channels)
+    if audio.mix is not None:
+        channels = audio.mix.balance.channels
+        share = max(_share_at_extremes(load_audio(audio, channel=each)) for each in channels)
     if share > _CLIPPED_SHARE:
         yield "warning", "clipped", f"{share:.1%} of its samples are at the extremes"
 
@@ -147,7 +148,7 @@ def _label_findings(labels: Annotation, audio: Audio) -> Iterator[Finding]:
     if end > audio.duration + _END_TOLERANCE:
         detail = f"they end at {end:.2f} s and the recording at {audio.duration:.2f} s"
         yield "warning", "labels too long", detail
-    used = {label for tier in labels if tier.name.endswith("phones") for label in tier.labels}
+    used = {label for tier in labels if tier.kind == "phones" for label in tier.labels}
     symbols = sorted(label for label in used if not is_pause(label) and not is_noise(label))
     found = detect_phone_set(symbols)
     if unknown := [symbol for symbol in symbols if found.phone(symbol) is None]:

@@ -1,58 +1,83 @@
 """Taking the TextGrids of an output folder back in, after someone has corrected them."""
 
-import csv
-import io
 import os
+import unicodedata
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
 from tiers.annotation import Annotation
+from tiers.batch.notes import restored
 from tiers.batch.outputs import Output, State
-from tiers.batch.textgrids import other_owner, textgrid_name
+from tiers.batch.ownership import Owner, guard_reading, owner_of
+from tiers.batch.textgrids import textgrid_name
 from tiers.corpus import Corpus, Recording, read_corpus
-from tiers.errors import FormatError
+from tiers.corpus.recording import read_labels_of
+from tiers.errors import FormatError, TiersError
 from tiers.files import PathLike
-from tiers.formats import read_annotation
 
 
 def with_corrections(corpus: Corpus, textgrids: PathLike) -> list[Recording]:
     """The corpus, for training, with the corrected TextGrids in a folder as its labels.
 
-    TextGrids that are still as we wrote them are passed over: they would teach nothing.
+    TextGrids that are still as we wrote them are passed over: they would teach nothing. A
+    recording fails to load if its TextGrid was made from another sound.
     """
     recordings = read_corpus(corpus)
-    outputs = [_find(Path(textgrids), each) for each in recordings]
-    corrected = [output.state in (State.EDITED, State.FOREIGN) for output in outputs]
-    if not any(corrected):
+    corrected = [_corrected(each, Path(textgrids)) for each in recordings]
+    if corrected == recordings:
         raise FormatError(f"{textgrids}: has no corrected TextGrid for any of these recordings")
-    return [
-        replace(recording, label_file=output.path) if is_corrected else recording
-        for recording, output, is_corrected in zip(recordings, outputs, corrected, strict=True)
-    ]
+    return corrected
 
 
-def _find(folder: Path, recording: Recording) -> Output:
+def _corrected(recording: Recording, folder: Path) -> Recording:
+    try:
+        output = find_textgrid(folder, recording)
+        if output.state not in (State.EDITED, State.FOREIGN):
+            return recording
+        guard_reading(output, recording.audio)
+    except TiersError as error:
+        return replace(recording, problem=str(error))
+    return replace(recording, label_file=output.path)
+
+
+def find_textgrid(folder: Path, recording: Recording) -> Output:
     """A recording's TextGrid, also when it was aligned as part of a larger folder."""
     name = textgrid_name(recording)
     above = Path(os.path.abspath(recording.audio)).parts[1 : -len(recording.name.parts)]
-    names = ("/".join([*above[start:], name]) for start in range(len(above), -1, -1))
-    return Output(folder, next((each for each in names if (folder / each).exists()), name))
+    names = ["/".join([*above[start:], name]) for start in range(len(above), -1, -1)]
+    names += [unicodedata.normalize(form, each) for each in names for form in ("NFC", "NFD")]
+    found = [Output.at(folder / each) for each in dict.fromkeys(names) if (folder / each).exists()]
+    if len(found) > 1:
+        with suppress(StopIteration):
+            return next(each for each in found if owner_of(each, recording.audio) is Owner.THIS)
+    return found[0] if found else Output(folder, name)
 
 
 def read_textgrid(folder: Path, recording: Recording) -> Annotation:
-    """A recording's TextGrid, with our confidences for the intervals that nobody has changed."""
-    output = _find(folder, recording)
+    """A recording's TextGrid, unless it was made from another sound.
+
+    Its tiers know their speakers and channels, and the confidences of the intervals that nobody
+    has changed. If it is untouched, it has the doubts that `align` had.
+    """
+    output = find_textgrid(folder, recording)
     if output.state is State.ABSENT:
         raise FormatError(f"{recording.audio}: there is no {output.path}; align it first")
-    if owner := other_owner(output, folder, recording):
-        raise FormatError(f"{recording.audio}: {output.path} was made from {owner}")
-    annotation = read_annotation(output.path)
-    rows = csv.reader(io.StringIO(output.notes.get("confidences", "")), delimiter="\t")
-    known = {tuple(row[1:5]): float(row[5]) for row in rows}
-    for tier in annotation:
-        if tier.name.endswith("phones"):
-            keys = ((tier.name, f"{a:.4f}", f"{b:.4f}", label) for a, b, label, _ in tier.rows())
-            tier.confidences = np.array([known.get(key, np.nan) for key in keys])
+    guard_reading(output, recording.audio)
+    annotation = read_labels_of(recording.audio, output.path)
+    annotation = restored(annotation, output.notes, untouched=output.matches_notes)
+    if "voices" not in output.notes:
+        _find_channels(annotation, recording)
     return annotation
+
+
+def _find_channels(annotation: Annotation, recording: Recording) -> None:
+    """With no receipt to say so, a speaker's channel is the one that is loudest in their words."""
+    spoken = {who: own for who, own in annotation.by_speaker().items() if "phones" in own}
+    if len(spoken) < 2 or (mix := recording.load().mix) is None:
+        return
+    channels = {turn.speaker: turn.channel for turn in recording.utterances if turn.channel}
+    for who, own in spoken.items() if mix.balance.is_shifting else ():
+        channels.setdefault(who, int(mix.balance.leaning(own["phones"]).argmax()) + 1)
+    for tier in annotation:
+        tier.channel = channels.get(tier.speaker_and_kind()[0])

@@ -3,10 +3,10 @@
 import io
 from pathlib import Path
 
+import tiers
 from tiers.batch.outputs import guard_folder, spare_output
 from tiers.files import PACKAGE, PathLike, read_text
 from tiers.formats import textgrid
-from tiers.model import load
 
 RECORDING = PACKAGE / "data" / "demo.flac"
 TRANSCRIPT = RECORDING.with_suffix(".txt")
@@ -15,7 +15,7 @@ TRANSCRIPT = RECORDING.with_suffix(".txt")
 def demo(output: PathLike = "tiers-demo") -> list[Path]:
     """Write a recording, its transcript, its TextGrid and a picture; return their paths."""
     guard_folder(output)
-    alignment = load().align(RECORDING, read_text(TRANSCRIPT))
+    alignment = tiers.load().align(RECORDING, read_text(TRANSCRIPT))
     picture = io.BytesIO()
     alignment.plot(RECORDING).savefig(picture, format="png")
     contents = {

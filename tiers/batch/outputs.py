@@ -1,6 +1,6 @@
 """Keeping outputs from destroying anything.
 
-Each file in an output folder has a receipt under `.tiers/` with the hash of what we wrote. A
+Each file that we write has a receipt under `.tiers/` with the hash of what we wrote. A
 receipt is believed only while the file's bytes still have that hash, so it cannot go stale: a file
 that was edited, or that has no receipt, is someone else's and is never replaced.
 """
@@ -8,19 +8,20 @@ that was edited, or that has no receipt, is someone else's and is never replaced
 import hashlib
 import json
 import os
+import sys
+import time
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from enum import Enum, auto
 from itertools import count
 from pathlib import Path, PurePath
 from typing import Any, TextIO
 
+from tiers.corpus.attempts import warn
 from tiers.errors import OutputError
-from tiers.files import PathLike, atomic_write, write_text
+from tiers.files import PathLike, atomic_write, open_text, write_text
 
 RECEIPTS = ".tiers"
-
-_IRREPLACEABLE = {".textgrid", ".eaf", ".lab", ".phn", ".wrd", ".dict"}
 
 
 class State(Enum):
@@ -38,20 +39,6 @@ def is_among(path: PathLike, inputs: Iterable[PathLike | None]) -> bool:
     )
 
 
-def guard_output(path: PathLike, inputs: Iterable[PathLike | None] = ()) -> None:
-    """Before the work: refuse a path that is an input, a recording, labels, or unwritable."""
-    from tiers.corpus.folders import AUDIO_SUFFIXES
-
-    target = Path(path)
-    if is_among(target, inputs):
-        raise OutputError(f"{path}: is an input of this run; choose another name for the output")
-    if os.path.isdir(target):
-        raise OutputError(f"{path}: is a folder; give the name of a file")
-    if os.path.exists(target) and target.suffix.lower() in _IRREPLACEABLE | AUDIO_SUFFIXES:
-        raise OutputError(f"{path}: exists and may be the only copy; choose another name")
-    guard_folder(target.parent)
-
-
 def guard_folder(folder: PathLike) -> None:
     """Refuse a folder that cannot be made or written to."""
     path = Path(folder).absolute()
@@ -64,32 +51,79 @@ def guard_folder(folder: PathLike) -> None:
         raise OutputError(f"{folder}: not a folder that can be written to; choose another with -o")
 
 
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Keep other runs out of an output folder. The system frees the lock, even after a kill."""
+    try:
+        (folder / RECEIPTS).mkdir(parents=True, exist_ok=True)
+        descriptor = os.open(folder / RECEIPTS / "lock", os.O_RDWR | os.O_CREAT, 0o666)
+    except OSError as error:
+        raise OutputError(f"{folder}: cannot be written ({error.strerror})") from error
+    try:
+        if not _try_lock(descriptor):
+            warn(f"{folder}: another run is writing there; waiting for it to finish")
+            while not _try_lock(descriptor):
+                time.sleep(0.1)
+        yield
+    finally:
+        os.close(descriptor)
+
+
+def _try_lock(descriptor: int) -> bool:
+    # Some network drives have no locks, and say so with another error.
+    with suppress(OSError):
+        try:
+            if sys.platform == "win32":
+                import msvcrt
+
+                msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+            else:
+                import fcntl
+
+                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except (BlockingIOError, PermissionError):
+            return False
+    return True
+
+
 def digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
-def _digest_of(path: Path) -> str | None:
+def file_digest(path: Path) -> str | None:
     try:
         with path.open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()
-    except FileNotFoundError:
+    except (FileNotFoundError, NotADirectoryError):
         return None
     except OSError as error:
-        raise OutputError(f"{path}: cannot be written ({error.strerror})") from error
+        raise OutputError(f"{path}: cannot be read ({error.strerror})") from error
 
 
 class Output:
     """One file of an output folder. `notes` is what its receipt recorded beside the hash."""
 
     def __init__(self, folder: Path, name: PurePath | str):
-        self.path = folder / name
+        self.folder, self.path = folder, folder / name
         self._receipt = folder / RECEIPTS / f"{name}.json"
         try:
             receipt = json.loads(self._receipt.read_bytes())
             self._ours, self.notes = list(receipt["hashes"]), dict(receipt["notes"])
-        except (OSError, ValueError, KeyError, TypeError):
+        except (OSError, ValueError, KeyError, TypeError, RecursionError):
             self._ours, self.notes = [], {}
-        self._found = _digest_of(self.path)
+        self._found = file_digest(self.path)
+
+    @classmethod
+    def at(cls, path: Path) -> "Output":
+        """The file with its receipt, however deep it lies in an output folder."""
+        whole = Path(os.path.abspath(path))
+        for depth, above in enumerate(whole.parents):
+            name = whole.relative_to(above)
+            if os.path.exists(above / RECEIPTS / f"{name}.json"):
+                output = cls(Path(os.path.normpath(path.parent.joinpath(*[".."] * depth))), name)
+                output.path = path
+                return output
+        return cls(path.parent, path.name)
 
     @property
     def state(self) -> State:
@@ -105,35 +139,42 @@ class Output:
         return [self._found] == self._ours[:1]
 
     def write(self, content: bytes, notes: dict[str, Any]) -> None:
-        if self._claim(digest(content), notes):
+        if self.claim(digest(content), notes):
             with atomic_write(self.path) as temporary:
                 temporary.write_bytes(content)
+
+    def renew(self, notes: dict[str, Any]) -> None:
+        """Bring some of the receipt's notes up to date."""
+        if self.notes | notes != self.notes:
+            self._store(self.notes | notes)
 
     @contextmanager
     def open(self) -> Iterator[TextIO]:
         """Write text that is too long to hold in memory."""
         with atomic_write(self.path) as temporary:
-            with temporary.open(
-                "w", encoding="utf-8", errors="backslashreplace", newline=""
-            ) as out:
-                yield out
-            self._claim(_digest_of(temporary), {})
+            with open_text(temporary) as stream:
+                yield stream
+            self.claim(file_digest(temporary), {})
 
-    def _claim(self, new: str | None, notes: dict[str, Any]) -> bool:
+    def claim(self, new: str | None, notes: dict[str, Any]) -> bool:
         """Write the receipt, and say whether the file has yet to be written.
 
         The receipt goes first and knows both versions, so a kill at any moment leaves a file that
         the next run knows as ours.
         """
-        self._found = _digest_of(self.path)  # Someone may have saved it while we worked.
+        self._found = file_digest(self.path)  # Someone may have saved it while we worked.
         if self._found != new and self.state in (State.EDITED, State.FOREIGN):
             raise OutputError(
                 f"{self.path}: is not an untouched output of ours, so it was left as it is; "
                 "choose another folder with -o, or move the file away"
             )
         self._ours = [new] if self._found is None else [new, self._found]
-        write_text(self._receipt, json.dumps({"hashes": self._ours, "notes": notes}))
+        self._store(notes)
         return self._found != new
+
+    def _store(self, notes: dict[str, Any]) -> None:
+        self.notes = notes
+        write_text(self._receipt, json.dumps({"hashes": self._ours, "notes": notes}))
 
 
 def spare_output(folder: Path, name: str, inputs: Iterable[PathLike | None] = ()) -> Output:

@@ -1,19 +1,17 @@
 """Running a job on each recording, and the account of how it went."""
 
 import os
-import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import partial
 from itertools import accumulate
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from tiers.batch.doubts import Doubts
 from tiers.corpus import OnFailure, Recording
-from tiers.errors import TiersError, TiersWarning
-from tiers.util import parallel
+from tiers.corpus.attempts import attempt_each, named_error, warn
+from tiers.errors import TiersError
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -59,6 +57,14 @@ class Report:
         for tier_and_reason in doubts.unaligned.items():
             self.unaligned.setdefault(tier_and_reason, []).append(name)
 
+    def fail(self, recording: Recording, error: TiersError, on_failure: OnFailure | None) -> None:
+        """Enter a failure, which also goes to `on_failure`, or else becomes a warning."""
+        self.failures.append(Failure(recording, error := named_error(recording, error)))
+        if on_failure is None:
+            warn(error)
+        else:
+            on_failure(recording, error)
+
     @property
     def words_left_out(self) -> int:
         """How many of the transcripts' words got no interval."""
@@ -75,7 +81,7 @@ class Report:
         return f"<Report: {self.done} done, {len(self.failures)} failed, {len(self.rows)} rows>"
 
 
-def attempt_each(
+def run_batch(
     job: Callable[[Recording], Result],
     recordings: Sequence[Recording],
     report: Report,
@@ -84,59 +90,22 @@ def attempt_each(
     description: str,
     on_failure: OnFailure | None,
 ) -> Iterator[tuple[Recording, Result]]:
-    """Yield each recording that gives a result, in order, and enter the others in `report`.
-
-    A failure goes to `on_failure` as it happens, or else becomes a warning.
-    """
+    """Yield each recording that gives a result, in order, and enter the others in `report`."""
     if jobs is None and any(size > _WORTH_WORKERS for size in accumulate(map(_size, recordings))):
         jobs = -1
-    outcomes = parallel.run(partial(_attempt, job), recordings, jobs=jobs, description=description)
-    for recording, (result, messages) in zip(recordings, outcomes, strict=True):
-        report.warnings += messages
-        if not isinstance(result, TiersError):
-            report.done += 1
-            yield recording, result
-            continue
-        report.failures.append(Failure(recording, result))
-        if on_failure is None:
-            warnings.warn(str(result), TiersWarning, stacklevel=3)
-        else:
-            on_failure(recording, result)
+    for outcome in attempt_each(
+        job,
+        recordings,
+        on_failure=lambda recording, error: report.fail(recording, error, on_failure),
+        on_warning=report.warnings.append,
+        jobs=jobs,
+        description=description,
+    ):
+        report.done += 1
+        yield outcome
 
 
 def _size(recording: Recording) -> int:
     with suppress(OSError):
         return os.path.getsize(recording.audio)
     return 0
-
-
-def _attempt(
-    job: Callable[[Recording], Result], recording: Recording
-) -> tuple[Result | TiersError, list[str]]:
-    result: Result | TiersError
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", TiersWarning)
-        try:
-            result = job(recording)
-        except TiersError as error:
-            result = named_error(recording, error)
-        except MemoryError:
-            result = TiersError(_naming(recording, "out of memory; run again with fewer --jobs"))
-        except Exception as error:
-            result = TiersError(
-                _naming(recording, f"a fault in tiers, please report it: {error!r}")
-            )
-    ours = (each.message for each in caught if issubclass(each.category, TiersWarning))
-    return result, list(dict.fromkeys(_naming(recording, message) for message in ours))
-
-
-def named_error(recording: Recording, error: TiersError) -> TiersError:
-    """A new error, which holds no traceback and so none of the recording's arrays."""
-    return type(error)(_naming(recording, error))
-
-
-def _naming(recording: Recording, message: object) -> str:
-    """The message, led by the recording's path unless it or a file beside it leads already."""
-    text = str(message)
-    files = (os.fspath(each) for each in (recording.audio, *recording.companions))
-    return text if text.startswith(tuple(files)) else f"{recording.audio}: {text}"

@@ -7,8 +7,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+import tiers
 from tiers.annotation import Annotation
-from tiers.batch.outputs import digest
+from tiers.batch.outputs import digest, file_digest
 from tiers.corpus import Corpus, Recording, read_corpus
 from tiers.errors import FormatError, LexiconError
 from tiers.files import PACKAGE, PathLike, file_identity
@@ -35,10 +36,9 @@ def prepare_model(
 
     With `phones`, transcripts are phones, which `phone_set` can name with no lexicon.
     """
-    from tiers.model import load
     from tiers.phonetics.lexicon import Lexicon
 
-    ready = load(model) if model is None or isinstance(model, str | os.PathLike) else model
+    ready = tiers.load(model) if model is None or isinstance(model, str | os.PathLike) else model
     if phone_set and not listed(lexicon) and phone_set != ready.lexicon.phone_set.name:
         if not phones:
             raise LexiconError("--phone-set goes with --lexicon or --phones; for output, see --ipa")
@@ -77,11 +77,14 @@ def input_files(recordings: Sequence[Recording], *others: object) -> Iterator[Pa
 def fingerprint(*ingredients: object) -> str:
     """Differs whenever the installed package, a file or an object among `ingredients` does."""
     package = sorted(path for path in PACKAGE.rglob("*") if path.suffix in (".py", ".tiers"))
-    parts = [
-        file_identity(each) if isinstance(each, str | os.PathLike) else digest(pickle.dumps(each))
-        for each in (*package, *ingredients)
-    ]
+    parts = [*map(file_identity, package), *map(_digest_of, ingredients)]
     return digest(repr(parts).encode())
+
+
+def _digest_of(ingredient: object) -> str | None:
+    if isinstance(ingredient, str | os.PathLike) and os.path.isfile(ingredient):
+        return file_digest(Path(ingredient))
+    return digest(pickle.dumps(ingredient))
 
 
 @dataclass(frozen=True)

@@ -9,33 +9,21 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from tiers.annotation import COLUMNS, Tier
+from tiers.annotation import COLUMNS
 from tiers.batch.doubts import Doubts
+from tiers.batch.notes import Notes, confidences_in
 from tiers.batch.outputs import RECEIPTS, Output, State, is_among, spare_output
 from tiers.batch.report import Report
 from tiers.io.tables import format_table, tsv_cell
 
-Notes = dict[str, Any]
-
 CHECK_COLUMNS = ("textgrid", "start", "end", "label", "confidence", "reason")
 
 
-def notes_on(annotation: Any, name: str, *, aligned: bool) -> Notes:
-    """One TextGrid's share of the tables."""
-    tiers = [t for t in annotation if not aligned or t.name.endswith(("words", "phones"))]
-    notes: Notes = {"confidences": "".join(_confidence_lines(tier, name) for tier in tiers)}
-    if aligned:
-        notes |= Doubts.of(annotation)._asdict()
-    return notes
-
-
-def _confidence_lines(tier: Tier, name: str) -> str:
-    prefix = f"{tsv_cell(name)}\t{tsv_cell(tier.name)}\t"
-    return "".join(
-        f"{prefix}{start:.4f}\t{end:.4f}\t{tsv_cell(label)}\t{confidence:.3f}\n"
-        for start, end, label, confidence in tier.rows()
-        if label and confidence is not None
-    )
+def _confidence_lines(name: str, notes: Notes) -> Iterator[str]:
+    for tier, rows in confidences_in(notes).items():
+        prefix = f"{tsv_cell(name)}\t{tsv_cell(tier)}\t"
+        for start, end, label, confidence in rows:
+            yield f"{prefix}{start:.4f}\t{end:.4f}\t{tsv_cell(label)}\t{confidence:.3f}\n"
 
 
 def summarise(
@@ -53,7 +41,7 @@ def summarise(
     with confidences.open() as stream:
         stream.write(format_table(["textgrid", *COLUMNS], []))
         for name, notes in chain(results, _from_other_runs(folder, names)):
-            stream.write(notes.get("confidences", ""))
+            stream.write("".join(_confidence_lines(name, notes)))
             concerns += [(name, *concern) for concern in notes.get("concerns", ())]
             if name in names:
                 report.note(name, Doubts.from_notes(notes))

@@ -2,16 +2,15 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from pathlib import Path
 from typing import Any, NamedTuple, TextIO
 
 from tiers.annotation import Annotation
+from tiers.batch.destinations import guard_output, guard_path, replacing, table_of
 from tiers.batch.doubts import Doubts
-from tiers.batch.outputs import guard_output
-from tiers.batch.report import Report, attempt_each
+from tiers.batch.report import Report, run_batch
 from tiers.corpus import OnFailure, Recording
-from tiers.files import PathLike
-from tiers.io.tables import print_table, write_table
+from tiers.files import PathLike, open_text
+from tiers.io.tables import print_table, separator_for
 
 Rows = list[tuple[Any, ...]]
 Destination = PathLike | TextIO | None
@@ -27,9 +26,14 @@ def with_doubts(rows: Iterable[tuple[Any, ...]], alignment: Annotation) -> Doubt
     return DoubtedRows(list(rows), Doubts.of(alignment))
 
 
-def guard_destination(output: Destination, inputs: Iterable[Path]) -> None:
+def guard_destination(
+    output: Destination, inputs: Iterable[PathLike], columns: Sequence[str] | None = None
+) -> None:
+    """Refuse early what `deliver` would refuse, and any of the run's `inputs`."""
     if isinstance(output, str | os.PathLike):
-        guard_output(output, inputs)
+        guard_path(output, inputs)
+        if columns is not None:
+            guard_output(output, (), table_of(columns))
 
 
 def tabulate(
@@ -43,7 +47,7 @@ def tabulate(
 ) -> Report:
     """Send each recording's rows to `output` as they come, or keep them in the report."""
     report = Report(["audio", *columns])
-    results = attempt_each(
+    results = run_batch(
         job, recordings, report, jobs=jobs, description=description, on_failure=on_failure
     )
 
@@ -65,6 +69,7 @@ def deliver(
     output: PathLike | TextIO, columns: Sequence[str], rows: Iterable[Sequence[Any]]
 ) -> None:
     if isinstance(output, str | os.PathLike):
-        write_table(output, columns, rows)
+        with replacing(output, table_of(columns)) as temporary, open_text(temporary) as stream:
+            print_table(stream, columns, rows, separator_for(output))
     else:
         print_table(output, columns, rows)

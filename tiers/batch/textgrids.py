@@ -1,14 +1,16 @@
 """Batches that write one TextGrid per recording: aligning and decoding."""
 
-import filecmp
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from tiers.batch.outputs import Output, State, digest, guard_folder, is_among
-from tiers.batch.report import Report, attempt_each
+from tiers.annotation import Annotation
+from tiers.batch.notes import Notes, notes_on
+from tiers.batch.outputs import Output, State, digest, guard_folder, is_among, locked
+from tiers.batch.ownership import guard_writing, whereabouts
+from tiers.batch.report import Report, run_batch
 from tiers.batch.settings import (
     Aligning,
     Lexicons,
@@ -18,10 +20,10 @@ from tiers.batch.settings import (
     prepare_model,
     with_text,
 )
-from tiers.batch.summaries import CHECK_COLUMNS, Notes, notes_on, summarise
+from tiers.batch.summaries import CHECK_COLUMNS, summarise
 from tiers.corpus import Corpus, OnFailure, Recording, read_corpus, sources
 from tiers.errors import OutputError, TiersError
-from tiers.files import PathLike, file_identity
+from tiers.files import PathLike
 from tiers.formats import read_annotation, textgrid
 
 if TYPE_CHECKING:
@@ -82,12 +84,8 @@ def textgrid_name(recording: Recording) -> str:
     return f"{recording.name}.TextGrid"
 
 
-def other_owner(output: Output, folder: Path, recording: Recording) -> Path | None:
-    """The recording that `output` was made from, if it exists and is not this one or a copy."""
-    source = Path(os.path.abspath(folder / output.notes.get("audio", "")))
-    if not source.is_file() or not recording.audio.is_file() or source.samefile(recording.audio):
-        return None
-    return None if filecmp.cmp(source, recording.audio, shallow=False) else source
+def write_textgrid(output: Output, annotation: Annotation, notes: Notes) -> None:
+    output.write(textgrid.render(annotation, output.path).encode(errors="replace"), notes)
 
 
 @dataclass(frozen=True)
@@ -128,29 +126,32 @@ class _Job:
                 f"{output.path}: is an input, so it was left as it is; "
                 "choose another folder with -o"
             )
-        if source := other_owner(output, self.folder, recording):
-            raise OutputError(
-                f"{output.path}: belongs to {source}, so {recording.audio} got no "
-                "TextGrid; choose another folder with -o, or give both recordings in one run"
-            )
+        guard_writing(output, recording.audio)
 
     def _update(self, output: Output, recording: Recording) -> tuple[str, Notes]:
         transcript = self.aligning.transcript(recording) if self.aligning else ""
-        said = transcript if isinstance(transcript, str) else list(transcript.rows())
-        inputs = self.request, file_identity(recording.audio), recording.channel, said
+        place = whereabouts(recording.audio, self.folder)
+        inputs = self.request, place["file"], recording.channel, _content(transcript)
         request = digest(ascii(inputs).encode())
         if output.matches_notes and output.notes.get("request") == request:
+            output.renew(place)
             return "skipped", output.notes
         audio = recording.load(rate=self.model.sample_rate, channel=self.channel)
         if self.aligning:
             annotation = self.aligning.align(self.model, audio, transcript)
         else:
             annotation = self.model.decode(audio, phones=self.phones)
-        notes = notes_on(annotation, textgrid_name(recording), aligned=bool(self.aligning))
-        source = os.path.relpath(recording.audio, self.folder)
-        notes |= {"job": self.name, "request": request, "audio": source}
-        output.write(textgrid.render(annotation, output.path).encode(errors="replace"), notes)
+        notes = notes_on(annotation, aligned=bool(self.aligning))
+        notes |= place | {"job": self.name, "request": request, "sound": audio.digest}
+        write_textgrid(output, annotation, notes)
         return "made", notes
+
+
+def _content(transcript: str | Annotation) -> object:
+    if isinstance(transcript, str):
+        return transcript
+    tiers = [(t.name, t.speaker, t.channel, t.parent, list(t.rows())) for t in transcript]
+    return transcript.start, transcript.rough, tiers
 
 
 def _run(
@@ -163,7 +164,7 @@ def _run(
     report = Report(CHECK_COLUMNS)
 
     def results() -> Iterator[tuple[str, Notes]]:
-        for recording, (status, notes) in attempt_each(
+        for recording, (status, notes) in run_batch(
             job, recordings, report, jobs=jobs, description=job.name, on_failure=on_failure
         ):
             report.skipped += status == "skipped"
@@ -174,5 +175,6 @@ def _run(
 
     inputs = [each for each in given if isinstance(each, str | os.PathLike)]
     names = set(map(textgrid_name, recordings))
-    summarise(report, job.folder, results(), names, inputs, aligned=bool(job.aligning))
+    with locked(job.folder):
+        summarise(report, job.folder, results(), names, inputs, aligned=bool(job.aligning))
     return report

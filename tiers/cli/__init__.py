@@ -3,7 +3,10 @@
 import gc
 import os
 import signal
+import socket
 import sys
+import threading
+import time
 import warnings
 from typing import Any
 
@@ -13,9 +16,11 @@ from tiers import __version__
 from tiers.cli import labels, measuring, models, recordings
 from tiers.cli.messages import say
 from tiers.cli.segment import segment
-from tiers.errors import TiersError, TiersWarning
+from tiers.errors import TiersError, TiersWarning, unforeseen
 
 _INTERRUPTED = 130
+_FAREWELL = "Interrupted. Every file written is whole; align and decode resume when run again."
+_GRACE = 1.5  # Seconds in which a run may tidy up after Ctrl-C.
 
 
 class _Commands(click.Group):
@@ -24,19 +29,23 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
+            return self._invoke(ctx)
+        except KeyboardInterrupt:
+            say(_FAREWELL)
+            ctx.exit(_INTERRUPTED)
+
+    def _invoke(self, ctx: click.Context) -> Any:
+        try:
             with warnings.catch_warnings():
                 warnings.simplefilter("always", TiersWarning)
                 warnings.showwarning = lambda message, *_, **__: say(f"warning: {message}")
                 return super().invoke(ctx)
-        except TiersError as error:
-            say(f"error: {error}")
-        except BrokenPipeError:
+        except (click.ClickException, click.exceptions.Exit, click.Abort, BrokenPipeError):
             raise  # click ends quietly when the reader of a pipe has gone.
-        except OSError as error:
+        except (TiersError, OSError) as error:
             say(f"error: {error}")
-        except KeyboardInterrupt:
-            say("Interrupted. Every file written is whole; align and decode resume when run again.")
-            ctx.exit(_INTERRUPTED)
+        except Exception as error:
+            say(f"error: {unforeseen(error)}")
         ctx.exit(1)
 
 
@@ -67,8 +76,25 @@ def cli() -> None:
     """
 
 
-def main() -> None:
+def _stop_on_signals() -> None:
+    """Python hears a signal only between compiled calls, and some libraries swallow it then."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    listener, bell = socket.socketpair()
+    bell.setblocking(False)
+    signal.set_wakeup_fd(bell.detach(), warn_on_full_buffer=False)
+
+    def watch() -> None:
+        while listener.recv(1)[0] not in (signal.SIGINT, signal.SIGTERM):
+            pass
+        time.sleep(_GRACE)
+        os.write(2, f"{_FAREWELL}\n".encode())
+        os._exit(_INTERRUPTED)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def main() -> None:
+    _stop_on_signals()
     if sys.argv[1:2] not in (["train"], ["adapt"]):
         # Batches use one BLAS thread a process, and idle ones spin at start-up.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

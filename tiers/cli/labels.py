@@ -31,16 +31,18 @@ _sample_rate = click.option(
 @options.channel
 def plot(audio: Path, textgrid: Path, output: Path | None, **settings: Any) -> None:
     """Draw the tiers under a waveform and spectrogram."""
-    from tiers.batch.outputs import guard_output
+    from tiers.batch.destinations import PICTURE, guard_output, replacing
+    from tiers.batch.outputs import Output
+    from tiers.batch.ownership import guard_reading
     from tiers.corpus.recording import read_labels_of
-    from tiers.files import atomic_write
 
     output = output or Path(f"{audio.stem}.png")
     if output.suffix.lower() not in (".png", ".pdf", ".svg", ".eps", ".jpg", ".tiff"):
         raise click.UsageError(f"{output}: end the name in .png, .pdf, .svg, .eps, .jpg or .tiff")
-    guard_output(output, [audio, textgrid])
+    guard_output(output, [audio, textgrid], PICTURE)
+    guard_reading(Output.at(textgrid), audio)
     figure = tiers.plot(read_labels_of(audio, textgrid), audio, **settings)
-    with atomic_write(output) as temporary:
+    with replacing(output, PICTURE) as temporary:
         figure.savefig(temporary, format=output.suffix[1:])
     click.echo(output)
 
@@ -58,16 +60,15 @@ def score(output: Path | None, confusions: bool, **settings: Any) -> None:
 
     Each side is a label file or a folder of them. The measures are in percent.
     """
-    from tiers.batch.outputs import guard_output
-    from tiers.io.tables import write_table
+    from tiers.batch.tables import deliver, guard_destination
+    from tiers.scoring import Scores
 
-    if output is not None:
-        guard_output(output, [settings["reference"], settings["hypothesis"]])
+    guard_destination(output, [settings["reference"], settings["hypothesis"]], Scores.columns)
     scores = tiers.score(**settings)
     if output is None:
         click.echo(scores)
     else:
-        write_table(output, scores.columns, scores.rows())
+        deliver(output, scores.columns, scores.rows())
     for name in scores if confusions else ():
         click.echo(f"\n{name}\n{scores[name].confusion_table()}")
     for name, error in scores.failures.items():

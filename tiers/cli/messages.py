@@ -1,5 +1,6 @@
 """What commands say on standard error."""
 
+import os
 import shlex
 import sys
 from collections.abc import Sequence
@@ -17,6 +18,11 @@ _MOST_SHOWN = 10
 def say(message: object) -> None:
     # On a terminal, first clear the line that a progress bar may be on.
     click.echo("\r\x1b[K" * sys.stderr.isatty() + str(message), err=True)
+
+
+def quoted(path: object) -> str:
+    """A path as the user's shell wants it: cmd.exe knows only double quotes."""
+    return f'"{path}"' if os.name == "nt" else shlex.quote(str(path))
 
 
 def count(number: int, noun: str) -> str:
@@ -45,7 +51,7 @@ def finish(report: "Report", verb: str) -> None:
     if path := report.files.get("guesses"):
         say(
             f"Guessed the pronunciation of {count(len(report.guesses), 'word')}. To correct them, "
-            f"edit {path} and run again with --lexicon {shlex.quote(str(path))}"
+            f"edit {path} and run again with --lexicon {quoted(path)}"
         )
     elif report.guesses:
         say("Guessed these pronunciations; to correct them, give a --lexicon:")

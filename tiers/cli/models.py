@@ -57,7 +57,7 @@ def train(preset: str, tier_set: Path | None, seed: int, jobs: int | None, **fil
 @options.lexicons
 @options.textgrids
 @options.workers
-def adapt(model: Path | None, jobs: int | None, **files: Any) -> None:
+def adapt(model: str | None, jobs: int | None, **files: Any) -> None:
     """Adapt a model to your speakers, or to your corrected boundaries."""
 
     def fit(recordings: Any, on_failure: Any) -> "Model":
@@ -72,7 +72,7 @@ def adapt(model: Path | None, jobs: int | None, **files: Any) -> None:
 def _make_model(
     fit: Callable[[Any, Any], "Model"],
     verb: str,
-    other_input: Path | None,
+    other_input: Path | str | None,
     *,
     corpus: tuple[Path, ...],
     output: Path,
@@ -80,23 +80,19 @@ def _make_model(
     textgrids: Path | None,
     **_: Any,
 ) -> None:
-    from tiers.batch.outputs import guard_output
-    from tiers.batch.report import Failure, Report, named_error
+    from tiers.batch.destinations import MODEL, guard_output, replacing
+    from tiers.batch.report import Report
     from tiers.batch.settings import input_files
     from tiers.batch.summaries import write_guesses
 
     recordings = (
         tiers.with_corrections(corpus, textgrids) if textgrids else tiers.read_corpus(corpus)
     )
-    guard_output(output, input_files(recordings, *corpus, *lexicon, other_input))
+    guard_output(output, input_files(recordings, *corpus, *lexicon, other_input), MODEL)
     report = Report()
-
-    def on_failure(recording: Any, error: Any) -> None:
-        report.failures.append(Failure(recording, named_error(recording, error)))
-        show_failure(*report.failures[-1])
-
-    model = fit(recordings, on_failure)
-    model.save(output)
+    model = fit(recordings, lambda recording, error: report.fail(recording, error, show_failure))
+    with replacing(output, MODEL) as temporary:
+        model.save(temporary)
     report.done, report.guesses = len(recordings) - len(report.failures), model.guesses
     write_guesses(report, output.parent, f"{output.stem}-guesses.dict", list(lexicon))
     finish(report, verb)

@@ -9,7 +9,11 @@ import click
 PATH = click.Path(path_type=Path, readable=False)
 
 inputs = click.argument("corpus", metavar="INPUT...", nargs=-1, required=True, type=PATH)
-model = click.option("--model", type=PATH, metavar="MODEL", help="Default: the English model.")
+model = click.option(
+    "--model",
+    metavar="MODEL",
+    help="A model file, or large for the most accurate model. Default: the bundled one.",
+)
 text = click.option("--text", help="The transcript, in place of a file beside the recording.")
 channel = click.option(
     "--channel",
@@ -27,7 +31,7 @@ speaker_tiers = click.option(
     "speaker_tiers",
     multiple=True,
     metavar="NAME",
-    help="Of a TextGrid transcript, align only this tier. Repeat for several.",
+    help="Of a transcript with tiers, this one is speech. Repeat for several.",
 )
 
 

@@ -46,7 +46,7 @@ def segment(
     method: str,
     format: str | None,
     vowels: str | None,
-    model: Path | None,
+    model: str | None,
     separator: str,
     score: bool,
     seed: int,
@@ -58,15 +58,14 @@ def segment(
     FILE has one utterance a line, with spaces between its phones. Each line is printed
     with its phones joined into words. Recordings get TextGrids in the folder -o.
     """
-    from tiers.batch.outputs import guard_output
-    from tiers.files import write_text
+    from tiers.batch.destinations import TEXT, guard_output, replacing
     from tiers.segmentation import read_utterances, score_words, segmenter
 
     chosen = segmenter(method, seed=seed, jobs=jobs)
     if format == "audio" or (format is None and _holds_recordings(file)):
         if output is None:
             raise click.UsageError("recordings need a folder for their TextGrids: give it with -o")
-        from tiers.segmentation.speech import segment_corpus
+        from tiers.batch.segmenting import segment_corpus
 
         report = segment_corpus(
             file, output, model=model, segmenter=chosen, jobs=jobs, on_failure=show_failure
@@ -74,7 +73,7 @@ def segment(
         finish(report, "Segmented")
         return
     if output is not None:
-        guard_output(output, [file, reading["stress"], reading["lexicon"]])
+        guard_output(output, [file, reading["stress"], reading["lexicon"]], TEXT)
     source = Path("/dev/stdin") if file == Path("-") else file
     nuclei = None if vowels is None else vowels.split()
     corpus = read_utterances(source, format=format, vowels=nuclei, **reading)
@@ -86,7 +85,8 @@ def segment(
     if output is None:
         click.echo(text, nl=False)
     else:
-        write_text(output, text)
+        with replacing(output, TEXT) as temporary:
+            temporary.write_bytes(text.encode())
 
 
 def _holds_recordings(path: Path) -> bool:

@@ -3,11 +3,12 @@
 import os
 import re
 from collections.abc import Iterator
+from dataclasses import astuple
 from pathlib import Path, PurePosixPath
 
 from tiers.annotation import Interval
 from tiers.corpus.folders import AUDIO_SUFFIXES, Companions, read_keyed_lines, speaker_of
-from tiers.corpus.recording import Recording, unusable
+from tiers.corpus.recording import Recording, Turn, unusable
 from tiers.errors import FormatError
 from tiers.formats.times import parse_time
 from tiers.io.audio import load_audio
@@ -80,7 +81,10 @@ def read_kaldi(folder: Path) -> Iterator[Recording]:
         if not decoder and entry.endswith("|"):
             problem = f"{folder / 'wav.scp'}: {key} is a command, which is never run; list a file"
         utterances = tuple(
-            (speakers.get(name, key), _segment(folder, audio, name, times, texts.get(name, "")))
+            Turn(
+                speakers.get(name, key),
+                *astuple(_segment(folder, audio, name, times, texts.get(name, "")))[:3],
+            )
             for name, times in turns.get(key, [])
         )
         yield Recording(

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 
 from tiers import limits
 from tiers.annotation import Annotation, Interval, Tier
@@ -21,6 +22,16 @@ LABEL_SUFFIXES = (".textgrid", ".eaf", ".phn", ".lab")
 _TIMIT_SAMPLE_NUMBERS = re.compile(r"\A\s*0\s+\d{4,}\s+(?=\S)")
 
 
+class Turn(NamedTuple):
+    """An utterance that a corpus lists. An infinite `end` is the recording's."""
+
+    speaker: str
+    start: float
+    end: float
+    text: str
+    channel: int | None = None
+
+
 @dataclass(frozen=True, slots=True)
 class Recording:
     """An audio file and what a corpus says about it. Nothing is read until it is asked for."""
@@ -31,7 +42,7 @@ class Recording:
     text: str | None = None  # A transcript that the corpus gives directly.
     companions: tuple[Path, ...] = ()  # Files of the same name beside the audio.
     label_file: Path | None = None  # Labels that the corpus names directly.
-    utterances: tuple[tuple[str, Interval], ...] = ()  # Speakers' turns, from Kaldi's segments.
+    utterances: tuple[Turn, ...] = ()  # From Kaldi's segments, or a manifest with times.
     channel: int | None = None
     problem: str | None = None  # Why the corpus's entry cannot be loaded.
 
@@ -85,9 +96,9 @@ class Recording:
             return self.text
         if self.utterances:
             turns: dict[str, list[Interval]] = {}
-            for speaker, interval in self.utterances:
-                turns.setdefault(speaker, []).append(interval)
-            duration = max(interval.end for _, interval in self.utterances)
+            for speaker, start, end, text, _ in self.utterances:
+                turns.setdefault(speaker, []).append(Interval(start, end, text))
+            duration = max(turn.end for turn in self.utterances)
             return Annotation((Tier(name, sorted(each)) for name, each in turns.items()), duration)
         named = [self.label_file] if self.label_file else []
         for path in self._companions(TRANSCRIPT_SUFFIXES) + named:

@@ -3,13 +3,12 @@
 import math
 import os
 import re
-import shlex
 import threading
+import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass, field
-from pathlib import Path
-from typing import BinaryIO
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
 
 import numpy as np
 import soundfile
@@ -18,26 +17,47 @@ from numpy.typing import ArrayLike, NDArray
 from tiers import limits
 from tiers.errors import AudioError
 from tiers.files import PathLike
+from tiers.io.balance import Balance
+
+if TYPE_CHECKING:
+    from tiers.io.ffmpeg import Decoding
 
 Samples = NDArray[np.float32]
 
-_BLOCK = 2**16
+_BLOCK = 2**15
+_STRIDE = 16  # One sample in so many is enough for a digest and for the channels' levels.
 _MOST_CHANNELS = 64
 _UNKNOWN_LENGTH = 2**63 - 1
 # What programs put in a header when they write to a pipe and cannot know the size.
 _PLACEHOLDER_SIZES = range(0x7F00_0000, 2**32)
 _WINDOWS = os.name == "nt"
 _CANCELLED = 0.01  # The mix's share of the channels' mean power.
+_WHOLE = 0.99  # A file with less of the length that its header promises is cut short.
+
+
+class Mix(NamedTuple):
+    """Where the channels of mixed audio can be had again, and how they differ."""
+
+    source: Any
+    sample_rate: int | None
+    balance: Balance
 
 
 @dataclass(frozen=True, eq=False)
 class Audio:
-    """Mono samples with full scale at 1. `duration` is the original's, whatever the rate."""
+    """Mono samples with full scale at 1. `duration` is the original's, whatever the rate.
+
+    `digest` tells the original's sound from any other, whatever its file's name, tags or lossless
+    format. `channel` is the one that was picked; if several were mixed, there is a `mix`.
+    """
 
     samples: Samples = field(repr=False)
     rate: int
     duration: float
     name: str = "audio"
+    digest: str = field(default="", repr=False)
+    channel: int | None = None
+    mix: Mix | None = field(default=None, repr=False)
 
 
 AudioSource = PathLike | ArrayLike | Audio
@@ -53,15 +73,19 @@ class _Stream(soundfile.SoundFile):
         # soundfile seeks after every read of a seekable file, which corrupts MP3 decoding.
         return False
 
-    def blocks_in_order(self) -> Iterator[Samples]:
+    def blocks_in_order(self, size: int) -> Iterator[Samples]:
         # libsndfile turns 16-bit samples into floats several times more slowly than numpy.
         kind = np.int16 if self.subtype == "PCM_16" else np.float32
-        buffer = np.empty((_BLOCK // self.channels, self.channels), kind)
+        buffer = np.empty((size, self.channels), kind)
+        read = 0
         while count := self.buffer_read_into(buffer, buffer.dtype.name):
             block = buffer[:count].astype(np.float32)
             if kind is np.int16:
                 block *= 2**-15
+            read += count
             yield block
+        if read < _WHOLE * (self.frames % _UNKNOWN_LENGTH):
+            raise _cut_short(os.fsdecode(self.name))
 
 
 def load_audio(
@@ -77,62 +101,72 @@ def load_audio(
     in blocks, so that memory holds little more than the result.
     """
     if isinstance(source, Audio):
+        if channel is not None and source.mix is not None:
+            origin, sample_rate, _ = source.mix
+            return load_audio(
+                origin, sample_rate=sample_rate, rate=rate or source.rate, channel=channel
+            )
         if rate in (None, source.rate):
             return source
         blocks = [source.samples[:, None]]
         audio = _assemble(source.name, blocks, len(source.samples), source.rate, rate, None)
-        return Audio(audio.samples, audio.rate, source.duration, source.name)
+        return replace(source, samples=audio.samples, rate=audio.rate)
     if isinstance(source, str | os.PathLike):
         with open_audio(source) as stream:
-            blocks_read = stream.blocks_in_order()
-            name = os.fspath(source)
-            return _assemble(name, blocks_read, stream.frames, stream.samplerate, rate, channel)
+            read, name = stream.blocks_in_order(_BLOCK), os.fspath(source)
+            return _assemble(name, read, stream.frames, stream.samplerate, rate, channel, source)
     if sample_rate is None:
         raise AudioError("an array of samples needs its sample_rate")
     samples = _as_columns(np.asarray(source))
     _check_size("audio", len(samples), sample_rate)
-    return _assemble("audio", [samples], len(samples), int(sample_rate), rate, channel)
+    return _assemble("audio", [samples], len(samples), int(sample_rate), rate, channel, samples)
 
 
 @contextmanager
-def open_audio(path: PathLike) -> Iterator[_Stream]:
+def open_audio(path: PathLike) -> Iterator["_Stream | Decoding"]:
     """Open a recording by its content, whatever its extension; errors become AudioErrors."""
     try:
         with ExitStack() as stack:
             file = stack.enter_context(open(path, "rb", buffering=0))
-            if not file.read(1):
+            if not (header := file.read(1024)):
                 raise AudioError(f"{path}: the file is empty")
-            stream = stack.enter_context(
-                _Stream(os.fspath(path) if _WINDOWS else os.fsencode(path))
-            )
-            if stream.format == "MP3" and not _states_its_length(file):
-                stream = stack.enter_context(_through_pipe(file))
-            _check_size(path, stream.frames % _UNKNOWN_LENGTH, stream.samplerate)
-            if _is_cut_short(stream.extra_info):
-                raise AudioError(
-                    f"{path}: the file is cut short; copy it again, or {_convert(path)}"
+            try:
+                stream = stack.enter_context(
+                    _Stream(os.fspath(path) if _WINDOWS else os.fsencode(path))
                 )
+            except soundfile.LibsndfileError:
+                from tiers.io.ffmpeg import decoding
+
+                stream = stack.enter_context(decoding(path))
+            else:
+                if stream.format == "MP3" and not _states_its_length(file):
+                    stream = stack.enter_context(_through_pipe(file))
+                if _is_cut_short(stream, header):
+                    raise _cut_short(path)
+            _check_size(path, stream.frames % _UNKNOWN_LENGTH, stream.samplerate)
             yield stream
     except OSError as error:
         raise AudioError(f"{path}: cannot be read ({error.strerror})") from error
     except soundfile.LibsndfileError as error:
-        raise AudioError(
-            f"{path}: damaged, cut short, or not WAV, FLAC, MP3, Ogg, Opus, AIFF or uncompressed "
-            f"SPHERE; {_convert(path)}"
-        ) from error
+        raise AudioError(f"{path}: the file is damaged or cut short; copy it again") from error
 
 
-def _convert(path: PathLike) -> str:
-    source = Path(path).absolute()
-    target = source.with_name(f"{source.stem}-converted.wav")
-    return "convert it with: " + shlex.join(["ffmpeg", "-i", str(source), str(target)])
+def _cut_short(path: PathLike) -> AudioError:
+    return AudioError(
+        f"{path}: the file is cut short; copy it again, or save what is left with an audio editor"
+    )
 
 
-def _is_cut_short(log: str) -> bool:
-    """libsndfile reads what is there, and only its log tells that more was promised."""
-    if sizes := re.search(r"(?:data|SSND) : (\d+) \(should be (\d+)\)", log):
+def _is_cut_short(stream: _Stream, header: bytes) -> bool:
+    """libsndfile reads what is there, and at most its log tells that more was promised."""
+    log = stream.extra_info
+    if sizes := re.search(
+        r"(?:data|SSND|Data Size|riff|Riff size) +: (\d+) \(should be (\d+)", log
+    ):
         promised, present = map(int, sizes.groups())
-        return present < 0.99 * promised and promised not in _PLACEHOLDER_SIZES
+        return present < _WHOLE * promised and promised not in _PLACEHOLDER_SIZES
+    if stream.format == "NIST" and (count := re.search(rb"sample_count -i (\d+)", header)):
+        return stream.frames < _WHOLE * int(count[1])
     return "lacks an end-of-stream" in log and "Junk after the last page" in log
 
 
@@ -216,6 +250,7 @@ def _assemble(
     original_rate: int,
     rate: int | None,
     channel: int | None,
+    source: object = None,
 ) -> Audio:
     rate = rate or original_rate
     resampler = None
@@ -233,11 +268,29 @@ def _assemble(
         samples[filled : filled + len(block)] = block
         return filled + len(block)
 
-    for block in _mono(name, blocks, channel):
+    checksum = 0
+    levels: list[Samples] = []
+    # About a syllable, and a whole part of a block.
+    moment = min(2 ** round(math.log2(original_rate / 8)), _BLOCK)
+
+    def surveyed(block: Samples) -> Samples:
+        nonlocal checksum
+        sparse = np.ascontiguousarray(block[::_STRIDE])
+        checksum = zlib.crc32(sparse.data, checksum)
+        if channel is None and block.shape[1] > 1 and len(block):
+            starts = np.arange(0, len(sparse), moment // _STRIDE)
+            levels.append(np.add.reduceat(np.abs(sparse), starts))
+        return block
+
+    for block in _mono(name, map(surveyed, blocks), channel):
         read += len(block)
         filled = append(resampler.resample_chunk(block) if resampler else block)
     if resampler:
         filled = append(resampler.resample_chunk(np.empty(0, np.float32), last=True))
     if not filled:
         raise AudioError(f"{name}: the recording has no samples")
-    return Audio(samples[:filled], rate, read / original_rate, name)
+    mix = None
+    if levels:
+        mix = Mix(source, original_rate, Balance(np.vstack(levels), moment / original_rate))
+    digest = f"{read}/{original_rate}/{checksum:08x}"
+    return Audio(samples[:filled], rate, read / original_rate, name, digest, channel, mix)

@@ -4,17 +4,19 @@ import csv
 import io
 import math
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple, TextIO
 
 from tiers import limits
 from tiers.errors import FormatError
-from tiers.files import PathLike, atomic_write, read_text
+from tiers.files import PathLike, atomic_write, open_text, read_text
 
-_SEPARATORS = "\t,;|"
+SEPARATORS = "\t,;|"
 _TITLE_LINES = 30
+_TEXTS = (str, Path)
 # A spreadsheet would run these as formulas. A leading apostrophe keeps them text; reading takes
 # it off again. A lone sign, or SAMPA's @, is no formula.
 _FORMULA = re.compile(r"'*\s*(?:[=+\-].|@.*\()", re.DOTALL)
@@ -34,14 +36,14 @@ def read_table(
 
     `aliases` maps other names that people give a column to ours.
     """
-    lines = read_text(path).split("\n")
+    lines = read_text(path, keep_returns=True).split("\n")
     start, separator, header = _find_header(path, lines, required, aliases or {})
     if repeated := [name for name in header if name and header.count(name) > 1]:
         raise FormatError(f"{path}, line {start + 1}: two columns mean '{repeated[0]}'; rename one")
     rows = []
-    for offset, cells in _split_rows(path, lines[start + 1 :], separator):
+    for offset, cells in split_rows(path, lines[start + 1 :], separator):
         place = f"{path}, line {start + offset + 1}"
-        cells = [_unguard(cell.strip()) for cell in cells]
+        cells = [unguarded(cell.strip()) for cell in cells]
         if any(cells[len(header) :]):
             raise FormatError(
                 f"{place}: more cells than the header's {len(header)}; "
@@ -54,7 +56,7 @@ def read_table(
 
 
 def _column_names(cells: Iterable[str], aliases: Mapping[str, str]) -> list[str]:
-    names = (re.sub(r"[\s_-]+", "_", cell.strip(' \t\xa0"#').lower()) for cell in cells)
+    names = (re.sub(r"[\s_-]+", "_", cell.strip(' \t\r\xa0"#').lower()) for cell in cells)
     return [aliases.get(name, name) for name in names]
 
 
@@ -62,17 +64,18 @@ def _find_header(
     path: PathLike, lines: list[str], required: Sequence[str], aliases: Mapping[str, str]
 ) -> tuple[int, str, list[str]]:
     for number, line in enumerate(lines[:_TITLE_LINES]):
-        separator = max(_SEPARATORS, key=line.count)
-        header = _column_names(line.split(separator), aliases)
-        if set(required) <= set(header):
-            return number, separator, header
+        for separator in sorted(SEPARATORS, key=line.count, reverse=True):
+            header = _column_names(line.split(separator), aliases)
+            if set(required) <= set(header):
+                return number, separator, header
     raise FormatError(
         f"{path}: no header line with the column{'s' * (len(required) > 1)} "
         f"{', '.join(required)}; add one, with tabs, commas or semicolons between the columns"
     )
 
 
-def _split_rows(path: PathLike, lines: list[str], separator: str) -> list[tuple[int, list[str]]]:
+def split_rows(path: PathLike, lines: list[str], separator: str) -> list[tuple[int, list[str]]]:
+    """Each row's last line, counting from 1, and its cells."""
     csv.field_size_limit(limits.TEXT_FILE_BYTES)
     ended = (line + "\n" for line in lines)
     reader = csv.reader(ended, delimiter=separator, strict=True, skipinitialspace=True)
@@ -94,36 +97,39 @@ def _swallowed_rows(row: tuple[int, list[str]]) -> bool:
     return any("\n" in cell and "\t" in cell for cell in row[1])
 
 
-def _unguard(cell: str) -> str:
+def unguarded(cell: str) -> str:
+    """A cell without the apostrophe that kept it from being a formula."""
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
 
 
-def _cell(value: object) -> str:
-    if isinstance(value, str):
-        return "'" + value if _FORMULA.match(value) else value
+@lru_cache(maxsize=2**16)
+def _text_cell(value: str | Path, separator: str) -> str:
+    # The csv module leaves a carriage return unquoted unless lines end with one.
+    cell = f"'{value}" if _FORMULA.match(str(value)) else str(value)
+    return '"' + cell.replace('"', '""') + '"' if re.search(f'["\n\r{separator}]', cell) else cell
+
+
+def _number_cell(value: object) -> str:
     if isinstance(value, float):
         return "" if math.isnan(value) else f"{value:.12g}"
-    return "" if value is None else _cell(str(value)) if isinstance(value, Path) else str(value)
+    return "" if value is None else str(value)
 
 
 def print_table(
     stream: TextIO, header: Sequence[str], rows: Iterable[Iterable[object]], separator: str = "\t"
 ) -> None:
     """Write rows to an open stream as they come. None and NaN are empty cells."""
-    writer = csv.writer(stream, delimiter=separator, lineterminator="\n")
-    writer.writerow(header)
-    writer.writerows(map(_cells, rows))
+    for row in chain([header], rows):
+        cells = [
+            _text_cell(value, separator) if isinstance(value, _TEXTS) else _number_cell(value)
+            for value in row
+        ]
+        stream.write(separator.join(cells) + "\n")
 
 
-def _cells(row: Iterable[object]) -> Iterator[str]:
-    return map(_cell, row)
-
-
-@lru_cache(maxsize=2**16)
 def tsv_cell(text: str) -> str:
     """One text cell of a tab-separated line, for code that formats many lines itself."""
-    cell = _cell(text)
-    return '"' + cell.replace('"', '""') + '"' if re.search('["\t\n\r]', cell) else cell
+    return _text_cell(text, "\t")
 
 
 def separator_for(path: PathLike) -> str:
@@ -142,8 +148,5 @@ def format_table(
 
 def write_table(path: PathLike, header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
     """Write a table whole or not at all, without holding its rows in memory."""
-    with (
-        atomic_write(path) as temporary,
-        temporary.open("w", encoding="utf-8", errors="backslashreplace", newline="") as stream,
-    ):
+    with atomic_write(path) as temporary, open_text(temporary) as stream:
         print_table(stream, header, rows, separator_for(path))

@@ -1,30 +1,16 @@
-"""From sound to words: decode recordings to phones, then find words with no lexicon."""
+"""From sound to words: finding words in decoded phones, with no lexicon."""
 
 from collections.abc import Iterator, Sequence
-from functools import partial
-from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tiers.annotation import Annotation, Interval, Tier
-from tiers.batch.outputs import Output, guard_folder
-from tiers.batch.report import Failure, Report, attempt_each
-from tiers.batch.settings import ModelSource, prepare_model
-from tiers.batch.textgrids import textgrid_name
-from tiers.corpus import Corpus, OnFailure, Recording, read_corpus
-from tiers.errors import OutputError
-from tiers.files import PathLike
-from tiers.formats import textgrid
+from tiers.annotation import Interval, Tier
 from tiers.phonetics.phone_sets import detect_phone_set, is_noise, is_pause
 from tiers.segmentation.collocations import CollocationSegmenter
 from tiers.segmentation.methods import Segmenter
 from tiers.segmentation.scoring import Tally
 from tiers.segmentation.utterances import Utterances
-
-if TYPE_CHECKING:
-    from tiers.model import Model
 
 TIER_NAME = "word-like"
 
@@ -62,44 +48,6 @@ def _between_pauses(tier: Tier) -> Iterator[NDArray[np.int64]]:
     spoken = np.flatnonzero([not (is_pause(label) or is_noise(label)) for label in tier.labels])
     apart = (np.diff(spoken) > 1) | (tier.starts[spoken[1:]] > tier.ends[spoken[:-1]] + 1e-6)
     return filter(len, np.split(spoken, np.flatnonzero(apart) + 1))
-
-
-def segment_corpus(
-    corpus: Corpus,
-    output: PathLike,
-    *,
-    model: ModelSource = None,
-    segmenter: Segmenter | None = None,
-    jobs: int | None = None,
-    on_failure: OnFailure | None = None,
-) -> Report:
-    """Write a TextGrid of word-like intervals and decoded phones for each recording."""
-    recordings, report = read_corpus(corpus), Report()
-    guard_folder(output)
-    decode = partial(_decode_phones, prepare_model(model, None, None))
-    decoded = list(
-        attempt_each(
-            decode, recordings, report, jobs=jobs, description="decode", on_failure=on_failure
-        )
-    )
-    words = find_words([phones for _, phones in decoded], segmenter=segmenter)
-    for (recording, phones), found in zip(decoded, words, strict=True):
-        try:
-            target = Output(Path(output), textgrid_name(recording))
-            annotation = Annotation([found, phones], float(phones.ends[-1]))
-            target.write(textgrid.render(annotation, target.path).encode(errors="replace"), {})
-        except OutputError as error:
-            report.done -= 1
-            report.failures.append(Failure(recording, error))
-            if on_failure is None:
-                report.warnings.append(str(error))
-            else:
-                on_failure(recording, error)
-    return report
-
-
-def _decode_phones(model: "Model", recording: Recording) -> Tier:
-    return model.decode(recording.load(rate=model.sample_rate), phones=True)["phones"]
 
 
 def score_times(
