@@ -12,9 +12,9 @@ import time
 import zlib
 from collections.abc import Iterable
 
-from tiers.phonetics.guessing import ENGLISH_SPELLING, Guesser, Spelling
+from tiers.phonetics.dictionary import Entry
+from tiers.phonetics.guessing import ENGLISH_SPELLING, G2P, Guesser
 from tiers.phonetics.lexicon import Lexicon, cmudict, read_lexicon
-from tiers.phonetics.lexicon_files import Entry
 from tiers.util.edits import LEVENSHTEIN, align_labels
 
 PRUNING = 0.5  # chosen on the dev words
@@ -65,16 +65,16 @@ def main() -> None:
     # Entries such as `a.m.` and `able-bodied` are never guessed whole.
     entries = [entry for entry in lexicon.entries() if not re.search(r"[-.\d]", entry.word)]
     if arguments.save and not arguments.lexicon:
-        Spelling.learn(entries, phones, arguments.pruning).model.save(ENGLISH_SPELLING)
+        G2P.learn(entries, phones, arguments.pruning).model.save(ENGLISH_SPELLING)
         return
     known, words = split(entries, arguments.split)
     print("| guesser | words | word error | phone error | with stress: word | phone | ms a word |")
     print("| --- " * 7 + "|")
     if arguments.lexicon:
-        report("spelling alone", Spelling.learn(known, phones), words, lexicon)
+        report("spelling alone", G2P.learn(known, phones), words, lexicon)
         report("as chosen", Lexicon.from_entries(known, phones).guesser, words, lexicon)
     else:
-        report("CMUdict", Spelling.learn(known, phones, arguments.pruning), words, lexicon)
+        report("CMUdict", G2P.learn(known, phones, arguments.pruning), words, lexicon)
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from tiers.errors import LexiconError
-from tiers.phonetics.guessing import Spelling, english_spelling
+from tiers.phonetics.guessing import G2P, english_spelling
 from tiers.phonetics.joint_sequence import JointSequenceModel
 from tiers.phonetics.lexicon import Lexicon, cmudict, read_lexicon
 from tiers.phonetics.phone_sets import ARPABET, CUSTOM
@@ -65,7 +65,7 @@ def test_the_lexicons_accent_is_learned(corpora):
 
 @pytest.mark.parametrize("pruning", [0.0, 1.0])
 def test_every_context_shares_out_all_its_probability(pruning, tmp_path):
-    learned = Spelling.learn(cmudict().sample(2000), ARPABET, pruning).model
+    learned = G2P.learn(cmudict().sample(2000), ARPABET, pruning).model
     learned.save(tmp_path / "model.npz")
     model = JointSequenceModel.load(tmp_path / "model.npz")
     parents = np.repeat(np.arange(len(model.children)), model.children)

@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tiers import limits
-from tiers.errors import LexiconError, LimitError, TiersError
+from tiers.errors import LexiconError, LimitError, TiersError, TiersWarning
+from tiers.phonetics.dictionary import Entry
 from tiers.phonetics.lexicon import Lexicon, cmudict, read_lexicon, read_word_list, write_lexicon
-from tiers.phonetics.lexicon_files import Entry
 from tiers.phonetics.phone_sets import ARPABET, CMU_SYMBOLS, IPA
 
 CLEAN = {"café": ["K AE0 F EY1"], "o'er": ["AO1 R"], "read": ["R IY1 D", "R EH1 D"]}
@@ -89,6 +89,46 @@ def test_faults_are_named(saved, text, message):
         read_lexicon(saved(text))
 
 
+def test_a_few_odd_lines_cost_only_their_own_words(saved):
+    good = [f"w{number}\tK AE1 T" for number in range(5000)]
+    odd = ["cot\tK OO1 T", "dot\tD OO1 T", "pot\tP OO1 T", "nil", "big\t7.5 B IH1 G"]
+    with pytest.warns(TiersWarning) as caught:
+        lexicon = read_lexicon(saved("\n".join([*good, *odd, "tack\tt ae1 k"])))
+    (warning,) = caught
+    assert all(f"line {5001 + at}: " in str(warning.message) for at in range(len(odd)))
+    assert len(lexicon) == 5001 and all(map(ARPABET.phone, lexicon.symbols))
+
+
+def test_ipa_as_wikipron_and_mfa_write_it(saved):
+    lexicon = read_lexicon(saved("a\tm a n ˧˥\nb\ts⁽ʲ⁾ ja ‿ t ː\nc\tˤː ŋm iə˨˩ˀ sp\n"))
+    assert contents(lexicon) == {"a": ["m a˧˥ n"], "b": ["s⁽ʲ⁾ j a tː"], "c": ["ˤː ŋm iə˨˩ˀ"]}
+    assert all(map(IPA.phone, lexicon.symbols))
+
+
+def test_silence_and_noise_entries_are_stored_and_written(saved):
+    lexicon = read_lexicon(saved("PAUSE\tsil\nmumble\tspn\ncat\tK AE1 T\n"))
+    path = saved("")
+    write_lexicon(pickle.loads(pickle.dumps(lexicon)), path)
+    copy = read_lexicon(path)
+    assert (copy.non_speech, copy.symbols) == ({"pause": "sil", "mumble": "spn"}, ("AE1", "K", "T"))
+
+
+@pytest.mark.parametrize(
+    ("words", "phone_set", "english"),
+    [
+        ({"ship": "ʃ ɪ p", "water": "w ɔː t ə", "go": "ɡ əʊ"}, "ipa", True),
+        ({"zorblax": "Z AO1 R"}, "arpabet", True),
+        ({"casa": "k a s a", "mesa": "m e s a"}, "ipa", False),
+        ({"pain": "p ɛ̃", "chat": "ʃ a", "rose": "ʁ o z"}, "ipa", False),
+        ({"wind": "v ɪ n t", "die": "d iː", "hose": "h oː z ə", "war": "v aː ɐ"}, "ipa", False),
+        ({}, "ipa", False),
+        ({}, "sampa", True),
+    ],
+)
+def test_english_is_recognised_by_words_and_sounds(words, phone_set, english):
+    assert Lexicon.from_dict(words, phone_set=phone_set).is_english == english
+
+
 def test_own_symbols_keep_their_case(saved):
     lexicon = read_lexicon(saved("Ta t1 Aa\nta T1 aa\n"))
     assert lexicon.phone_set.name == "custom"
@@ -101,7 +141,8 @@ def test_too_many_lines_are_refused(saved, monkeypatch):
         read_lexicon(saved(lines("{} {}")))
 
 
-@given(st.text("ab AE1T\t\n,;\"'#().09ˈə/@%\x0b\x01", max_size=40))
+@pytest.mark.filterwarnings("ignore::tiers.errors.TiersWarning")
+@given(st.text("ab ˥ːAE1T\t\n,;\"'#().09ˈə/@%\x0b\x01", max_size=40))
 def test_mangled_files_give_only_our_errors(saved, text):
     for read in (read_lexicon, read_word_list):
         try:

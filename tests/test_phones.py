@@ -13,6 +13,7 @@ from tiers.phonetics.phone_sets import (
     X_SAMPA,
     detect_phone_set,
     fold_timit,
+    is_timit,
     phone_set,
 )
 from tiers.phonetics.phones import describe, nearest, split_ipa
@@ -133,3 +134,40 @@ def test_syllables(symbols, word, stresses):
     syllables = syllabify(phones, symbols)
     assert " . ".join(" ".join(phones[start:stop]) for start, stop, _ in syllables) == word
     assert [syllable.stress for syllable in syllables] == stresses
+
+
+@pytest.mark.parametrize(
+    ("symbol", "features"),
+    [
+        ("kʷʼ", {"place": "velar", "airstream": "ejective", "secondary": "labialised"}),
+        ("k'", {"ipa": "kʼ", "airstream": "ejective"}),
+        ("t͡ɬʼ", {"manner": "affricate", "lateral": True, "airstream": "ejective"}),
+        ("ɓ", {"airstream": "implosive", "voiced": True}),
+        ("ŋǃ", {"airstream": "click", "nasalised": True, "voiced": True}),
+        ("k͡ǁʰ", {"airstream": "click", "lateral": True, "aspirated": True, "voiced": False}),
+        ("tʲ", {"place": "alveolar", "secondary": "palatalised"}),
+        ("d̠ˤ", {"secondary": "pharyngealised"}),
+        ("ɫ", {"secondary": "velarised"}),
+        ("ᵐb", {"manner": "stop", "prenasalised": True}),
+        ("ndʒ", {"manner": "affricate", "prenasalised": True}),
+        ("ŋ͡m", {"manner": "nasal", "place": "labial-velar"}),
+        ("p͡t", {"manner": "stop", "ipa": "p͡t"}),
+        ("bʱ", {"phonation": "breathy"}),
+        ("a̰ː", {"phonation": "creaky", "long": True}),
+        ("j͡a", {"manner": "vowel", "glide": describe("a")}),
+        ("ɛ̃́", {"nasalised": True, "tone": "˦", "toneless": describe("ɛ̃")}),
+        ("aw˨˩˦", {"tone": "˨˩˦", "toneless": describe("aw")}),
+        ("a³⁵", {"tone": "˧˥", "toneless": describe("a")}),
+        ("iə˨˩ˀ", {"phonation": "modal", "toneless": describe("iə")}),
+        ("s̄", {"tone": ""}),
+    ],
+)
+def test_features_of_the_worlds_sounds(symbol, features):
+    phone = describe(symbol)
+    assert {name: getattr(phone, name) for name in features} == features
+    assert describe(phone.ipa) == phone
+
+
+def test_timit_is_told_from_other_labels():
+    assert is_timit(["h#", "sh", "iy"]) and is_timit(["KCL", "K", "AE"])
+    assert not is_timit(["K", "AE1", "T"]) and not is_timit(["q", "a", "ʃ"])

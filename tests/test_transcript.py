@@ -1,5 +1,7 @@
+import re
+
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from tiers.errors import LexiconError
@@ -105,6 +107,12 @@ def test_cardinals_add_up(number, conjunction):
         ("spoon'll", "S P UW1 N AH0 L"),
         ("scrubbin'", "S K R AH1 B IH0 N"),
         ("ummmm", "AH1 M"),
+        ("uh-uh", "AH1 AH0"),
+        ("mm-hm", "M HH M"),
+        ("gonna", "G AH1 N AH0"),
+        ("‘cause", "K AH0 Z"),
+        ("goin", "G OW1 IH0 N"),
+        ("tryna", "T R AY1 N AH0"),
         ("th-", "DH"),
         ("wh-", "W"),
         ("stra-", "S T R EY1"),
@@ -140,6 +148,7 @@ def test_a_lexicon_may_spell_with_punctuation():
 
 @given(st.text("abséIVX019 .,-'’\"$%&/:()[]*_½²!—=#", max_size=25))
 def test_no_letter_or_digit_vanishes(text):
+    assume(not re.search(r"[A-Z\d]\w*: |\w: .*\w: |[(\[][\d.,:]*[.,:]\d", text))  # labels, times
     tokens = tokenize(text, cmudict())
     kept = "".join(token.text for token in tokens)
     assert list(filter(str.isalnum, kept)) == list(filter(str.isalnum, text))
@@ -157,3 +166,76 @@ def test_phones_in_place_of_words():
     assert [t.text for t in phone_tokens("ðə ˈtʃaɪld", IPA)] == ["ð", "ə", "tʃ", "ˈaɪ", "l", "d"]
     with pytest.raises(LexiconError, match="'cat' is no arpabet phone"):
         phone_tokens("DH AH0 cat", ARPABET)
+
+
+@pytest.mark.parametrize(
+    ("text", "phones"),
+    [
+        ("pau [epi] /ta/", "p a u e p i t a"),
+        ("a ː n ˥˩ ‖ ⁿda", "aː˥˩ n ⁿd a"),
+        ("p͡t j͡a h̩͡ŋ ʃ͡ɹ", "p͡t j͡a h̩͡ŋ ʃ ɹ"),
+        ("t͡sʷʰaⁿda [noise]", "t͡sʷʰ a ⁿd a [noise]"),
+    ],
+)
+def test_no_phone_is_dropped(text, phones):
+    assert [token.text for token in phone_tokens(text, IPA)] == phones.split()
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("A: well\nB: yes", "well yes"),
+        ("A: well B: yes", "well yes"),
+        ("Well. SPEAKER_01: yes", "Well yes"),
+        ("Mary: well\nJohn Smith: yes", "well yes"),
+        ("01 I: well\n02 Speaker 2: yes\n03  no", "well yes no"),
+        ("*CHI:\t<I want> [/] it", "I want it"),
+        ("Note: he said: go. It is plan B: stay", "Note he said go It is plan B stay"),
+        ("I: think so", "I think so"),
+        ("so (0.5) we (.) went (pause 0.52) [00:01:02] in (1984)", "so we went in 1984"),
+        ("a /unintelligible/ /RD-NAME-2/ /??/ /maybe so/ and/or", "a * * * maybe so and/or"),
+        ("[Mm-hm.] [I] [know.] [went ho]me [door slams] ye[ah", "Mm-hm I know went home * yeah"),
+        ("[the phone is ringing] [crash] [?]", "* * *"),
+        ("°so quiet° ↑ye:ah >too fast< £fu(h)nny£ .hhh (  )", "so quiet yeah too fast funny * *"),
+        ("20°C or C# at 3:30", "20°C or C# at 3:30"),
+        ("good😀bye ❤️ 👍🏽 👨‍👩‍👧 1️⃣ :D", "good bye"),
+    ],
+)
+def test_transcribers_marks_are_not_speech(text, words):
+    assert " ".join("*" if t.noise else t.text for t in tokenize(text, cmudict())) == words
+
+
+def test_the_words_of_a_numeral_are_not_reported_as_guesses():
+    assert not any(token.guesses for token in tokenize("0.5 0 0th 5kHz 3/16", cmudict()))
+
+
+def test_a_lexicon_may_make_a_word_a_pause_or_a_noise():
+    own = Lexicon.from_dict({"PAUSE": "sil", "mumble": "spn", "!SIL": "sil", "<q>": "sp"})
+    lexicon = cmudict().overridden_by(own)
+    tokens = tokenize("so pause, Mumble !sil <q> [cough]", lexicon)
+    assert [token.noise for token in tokens] == [False, True, True, True, True, True]
+    assert [token.pause for token in tokens] == [False, True, False, True, True, False]
+    spoken_again = lexicon.overridden_by(Lexicon.from_dict({"pause": "P AO1 Z"}))
+    assert not tokenize("pause", spoken_again)[0].noise
+
+
+def test_clitics_come_from_their_entries():
+    french = Lexicon.from_dict({"l'": "l", "qu'": "k", "eau": "o", "on": "ɔ̃", "'s": "s", "a": "a"})
+    tokens = tokenize("L’eau qu'l'on eau's l'a-on", french)
+    assert ["".join(token.pronunciations[0]) for token in tokens] == ["lo", "klɔ̃", "os", "laɔ̃"]
+    assert not any(token.guesses for token in tokens)
+
+
+@pytest.mark.parametrize(
+    ("listed", "text", "words"),
+    [
+        ("好 你 來", "好！你？來；「好」：（你）", "好 你 來 好 你"),
+        ("研究 研究生 生命 起源 ok", "研究生命起源OK。", "研究 生命 起源 OK"),
+        ("今日 は コーヒー コー です", "今日はコーヒーです", "今日 は コーヒー です"),
+        ("กิน ข้าว ก ข", "กินข้าว\u200bกิน", "กิน ข้าว กิน"),
+        ("ırmak iki", "IRMAK İki", "IRMAK İki"),
+    ],
+)
+def test_other_scripts_find_their_entries(listed, text, words):
+    lexicon = Lexicon.from_dict(dict.fromkeys(listed.split(), "ɕ a"))
+    assert [token.text for token in tokenize(text, lexicon, guess=False)] == words.split()

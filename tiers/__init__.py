@@ -24,7 +24,7 @@ _MODULES = {
     "model": ["Model", "load"],
     "util.parallel": ["cluster"],
     "phonetics.contrasts": ["lost_contrasts"],
-    "phonetics.lexicon": ["Lexicon", "read_lexicon", "write_lexicon"],
+    "phonetics.lexicon": ["Lexicon", "read_letters", "read_lexicon", "write_lexicon"],
     "phonetics.tier_set": ["read_tier_set"],
     "plotting": ["plot"],
     "scoring": ["score"],

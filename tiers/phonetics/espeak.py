@@ -2,21 +2,36 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher, get_close_matches
-from itertools import chain, pairwise
+from itertools import chain, groupby, pairwise
 from typing import Any
 
 from tiers.errors import LexiconError
 from tiers.phonetics.espeak_phones import words_of
 from tiers.phonetics.espeak_program import LONGEST_LINE, language_codes, transcribe
+from tiers.phonetics.numerals import roman_value
 from tiers.phonetics.phone_sets import Pronunciation
+from tiers.phonetics.scripts import HAN, script_of
 
 # eSpeak's own voice for `zh` reads the pinyin of many characters as if it were English.
 _MANDARIN = "cmn-latn-pinyin"
 _VOICES = {"zh": _MANDARIN, "cmn": _MANDARIN, "zh-hk": "yue", "zh-yue": "yue", "kmr": "ku"}
 _VOICES |= {"no": "nb", "nn": "nb", "es-mx": "es-419", "es-us": "es-419"}
+# The languages whose voices read a script. Others name its letters, so the first reads it for them.
+_READERS = {
+    "ARABIC": "ar fa ur sd ug ku ps",
+    "ARMENIAN": "hy hyw",
+    "CJK": f"{_MANDARIN} cmn yue hak ja",
+    "CYRILLIC": "ru ba be bg bs cv hr kk ky mk mn nog sr tt uk uz",
+    "HEBREW": "he",
+    "HIRAGANA": "ja",
+    "KATAKANA": "ja",
+    "THAI": "th",
+}
+# How years before 2000 are said, where eSpeak knows only the amount.
+_YEARS = {"de": "{} hundert {}", "nl": "{} {}", "sv": "{} hundra {}", "da": "{} hundrede og {}"}
 _CLAUSE_WORDS = 25
 _KEPT_SIGNS = "'-.,:/&%+=@°×÷§#$£€¥¢±·\u200c\u200d"
 _EDGE = " "
@@ -47,34 +62,80 @@ class Espeak:
     voice: str
 
     symbols = ()
-    punctuation_letters = ""
+    graphemes = ()
+    uses_context = True
 
     def __str__(self) -> str:
         return f"eSpeak NG's voice {self.voice}"
+
+    @property
+    def reads_han(self) -> bool:
+        return self.voice != "ja"
 
     def settings(self) -> dict[str, Any]:
         return {"voice": self.voice}
 
     def pronounce(self, clauses: Sequence[Sequence[str]]) -> list[list[Pronunciation]]:
         """For each word, how it is said in its clause and alone; none if it cannot be read."""
-        pieces = [piece for clause in clauses for piece in _pieces(list(map(_plain, clause)))]
-        words = list(chain.from_iterable(pieces))
-        lines = list(dict.fromkeys([*words, *map(" ".join, pieces)]))
-        said = dict(zip(lines, self._say(lines), strict=True))
+        pieces = [
+            (voice, piece)
+            for clause in clauses
+            for voice, words in groupby(map(_plain, clause), self._voice_of)
+            for piece in _pieces(words)
+        ]
+        lines: dict[str, list[str]] = {}
+        for voice, piece in pieces:
+            others = (each for word in piece for each in _respellings(word, voice))
+            lines.setdefault(voice, []).extend([*piece, *others, _line(piece)])
+        said = {voice: _said(voice, each) for voice, each in lines.items()}
         found = []
-        for piece in pieces:
-            alone = [said[word] for word in piece]
-            for own, joined in zip(alone, _shares(alone, said[" ".join(piece)]), strict=True):
-                found.append(_distinct([joined, tuple(chain.from_iterable(own))]))
+        for voice, piece in pieces:
+            alone = [said[voice][word] for word in piece]
+            for word, share in zip(piece, _shares(alone, said[voice][_line(piece)]), strict=True):
+                readings = (said[voice][each] for each in (word, *_respellings(word, voice)))
+                found.append(_distinct([share, *(tuple(chain(*each)) for each in readings)]))
         return found
 
-    def _say(self, lines: list[str]) -> list[list[Pronunciation]]:
-        language = self.voice.partition("-")[0]
-        return [words_of(output, language) for output in transcribe(self.voice, lines)]
+    def _voice_of(self, word: str) -> str:
+        """Its own, unless the word is in a script that this voice cannot read."""
+        if self.voice == _MANDARIN and re.fullmatch("[A-Za-z'.-]+", word):  # pinyin has digits
+            return "en"
+        readers = _READERS.get(script_of(next(filter(str.isalpha, word), " ")), "").split()
+        return self.voice if not readers or _language(self.voice) in readers else readers[0]
+
+
+def _language(voice: str) -> str:
+    return voice.partition("-")[0]
+
+
+def _said(voice: str, lines: list[str]) -> dict[str, list[Pronunciation]]:
+    # The Japanese voice says "Chinese letter" for each kanji.
+    readable = [x for x in dict.fromkeys(lines) if voice != "ja" or not re.search(f"[{HAN}]", x)]
+    outputs = (words_of(output, _language(voice)) for output in transcribe(voice, readable))
+    return {line: [] for line in lines} | dict(zip(readable, outputs, strict=True))
+
+
+def _respellings(word: str, voice: str) -> list[str]:
+    """Other ways to say a numeral, written so that eSpeak finds them."""
+    if word[-1:] == "." and word[:-1].isdigit():
+        return _respellings(word[:-1], voice)
+    if re.fullmatch(r"1[1-9]\d\d", word) and _language(voice) in _YEARS:
+        return [_YEARS[_language(voice)].format(word[:2], int(word[2:]) or "")]
+    if _language(voice) == "fr" and (ordinal := re.fullmatch(r"([IVXL]+|\d+)(e|[eè]me|ᵉ)", word)):
+        return [f"{roman_value(ordinal[1]) or ordinal[1]}ème"]
+    value = roman_value(word) if "C" not in word else None
+    return [str(value)] if value else []
+
+
+def _line(words: list[str]) -> str:
+    """A clause as eSpeak best reads it: Chinese joined up, and no new sentence after `3.`."""
+    line = re.sub(f"(?<=[{HAN}]) (?=[{HAN}])", "", " ".join(words))
+    return re.sub(r"(?<=\d\. )\w", lambda letter: letter[0].lower(), line)
 
 
 def _plain(word: str) -> str:
     """A word without whatever eSpeak would take as markup, phonemes or a command."""
+    word = re.sub("[\uff01-\uffee]+", lambda wide: unicodedata.normalize("NFKC", wide[0]), word)
     letters = (
         letter if unicodedata.category(letter)[0] in "LMN" or letter in _KEPT_SIGNS else " "
         for letter in re.sub("[’‘`´]", "'", word).replace("−", "-")
@@ -82,7 +143,7 @@ def _plain(word: str) -> str:
     return "".join(letters).encode()[:LONGEST_LINE].decode(errors="ignore").strip()
 
 
-def _pieces(clause: list[str]) -> Iterator[list[str]]:
+def _pieces(clause: Iterable[str]) -> Iterator[list[str]]:
     """A clause in pieces that each fit a line."""
     piece: list[str] = []
     for word in clause:

@@ -10,28 +10,25 @@ from dataclasses import dataclass
 from functools import cache
 
 from tiers.files import LEXICONS
+from tiers.phonetics.dictionary import Dictionary, Entry, cmu_dictionary, unaccented
 from tiers.phonetics.joint_sequence import JointSequenceModel
-from tiers.phonetics.lexicon import Lexicon, Pronunciation, cmudict, unaccented
-from tiers.phonetics.lexicon_files import Entry
-from tiers.phonetics.phone_sets import ARPABET, CMU_SYMBOLS, CUSTOM, PhoneSet
+from tiers.phonetics.phone_sets import ARPABET, CMU_SYMBOLS, CUSTOM, PhoneSet, Pronunciation
 
 Guesser = Callable[[str], Pronunciation]
 
 ENGLISH_SPELLING = LEXICONS / "cmudict-spelling.npz"
-# A lexicon this large in CMUdict's symbols is CMUdict, so there is no point in opening that.
-_ALL_OF_CMUDICT = 130_000
 _ACCENT_EXAMPLES = 20_000
 _LEAST_TO_COMPARE = 20
 
 
 @dataclass(frozen=True)
-class Spelling:
-    """Guesses by a model of letters and their sounds."""
+class G2P:
+    """Grapheme-to-phoneme conversion, by a model of letters and their sounds."""
 
     model: JointSequenceModel
 
     @classmethod
-    def learn(cls, entries: Sequence[Entry], phones: PhoneSet, pruning: float = 0.0) -> "Spelling":
+    def learn(cls, entries: Sequence[Entry], phones: PhoneSet, pruning: float = 0.0) -> "G2P":
         pairs = [(entry.word, entry.phones) for entry in entries]
         return cls(JointSequenceModel.learn(pairs, phones, pruning=pruning))
 
@@ -42,13 +39,13 @@ class Spelling:
 
 
 @cache
-def english_spelling() -> Spelling:
+def english_spelling() -> G2P:
     """The bundled model of CMUdict's spelling, made by recipes/guesser.py."""
-    return Spelling(JointSequenceModel.load(ENGLISH_SPELLING))
+    return G2P(JointSequenceModel.load(ENGLISH_SPELLING))
 
 
 def _english(word: str) -> Pronunciation:
-    listed = cmudict().pronunciations(unaccented(word))
+    listed = cmu_dictionary().pronunciations(unaccented(word))
     return listed[0] if listed else english_spelling()(word)
 
 
@@ -60,13 +57,13 @@ class Accent:
     stressed: bool
 
     @classmethod
-    def learn(cls, entries: Sequence[Entry], lexicon: Lexicon) -> "Accent":
+    def learn(cls, entries: Sequence[Entry], lexicon: Dictionary) -> "Accent":
         phones = lexicon.phone_set
         stressed = phones == CUSTOM or any(map(phones.stress, lexicon.symbols))
         pairs = [
             (_sounds(listed[0], stressed), entry.phones)
             for entry in entries
-            if (listed := cmudict().pronunciations(entry.word))
+            if (listed := cmu_dictionary().pronunciations(entry.word))
         ]
         # Each phone's nearest symbol anchors the alignment, and covers phones in no shared word.
         pairs += [(_sounds([s], stressed), lexicon.respelt([s])) for s in CMU_SYMBOLS]
@@ -90,21 +87,21 @@ def _right(guesser: Guesser, entries: Sequence[Entry]) -> float:
     return sum(guesser(entry.word) == entry.phones for entry in entries) / len(entries)
 
 
-def guesser_for(lexicon: Lexicon) -> Guesser:
+def guesser_for(lexicon: Dictionary) -> Guesser:
     """The best guesser for a lexicon. It returns no phones where it cannot guess."""
     if lexicon.is_english:
         if lexicon.has_cmudict_symbols:
-            return english_spelling() if lexicon.entry_count > _ALL_OF_CMUDICT else _english
+            return english_spelling() if lexicon.is_cmudict else _english
         examples = lexicon.sample(_ACCENT_EXAMPLES)
         if len(examples) < _LEAST_TO_COMPARE or _english_helps(examples, lexicon):
             return Accent.learn(examples, lexicon)
-    return Spelling.learn(list(lexicon.entries()), lexicon.phone_set)
+    return G2P.learn(list(lexicon.entries()), lexicon.phone_set)
 
 
-def _english_helps(examples: list[Entry], lexicon: Lexicon) -> bool:
+def _english_helps(examples: list[Entry], lexicon: Dictionary) -> bool:
     """Whether held-out words come out better by way of CMUdict than from their spelling."""
     held_out = examples[::4][:500]
     unseen = {entry.word for entry in held_out}
     rest = [entry for entry in examples if entry.word not in unseen]
-    own = Spelling.learn(rest, lexicon.phone_set)
+    own = G2P.learn(rest, lexicon.phone_set)
     return _right(Accent.learn(rest, lexicon), held_out) >= _right(own, held_out)

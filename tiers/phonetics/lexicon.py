@@ -1,66 +1,46 @@
-"""Words and their pronunciations."""
+"""Lexicons: the words that are listed, and a way to pronounce the others."""
 
 import json
 import re
-import unicodedata
-from bisect import bisect_left
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, cached_property
-from itertools import groupby
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
 from tiers.errors import LexiconError
-from tiers.files import LEXICONS, write_text
+from tiers.files import write_text
 from tiers.phonetics import phone_sets
-from tiers.phonetics.lexicon_files import Entry, read_entries
+from tiers.phonetics.dictionary import (
+    Dictionary,
+    Entry,
+    cmu_dictionary,
+    headword,
+    in_cmudict,
+    sorted_lines,
+    unaccented,
+)
+from tiers.phonetics.letters import LetterTable, read_letter_table
+from tiers.phonetics.lexicon_files import read_entries
 from tiers.phonetics.phone_sets import ARPABET, CMU_SYMBOLS, IPA, PhoneSet, Pronunciation
-from tiers.phonetics.phones import Phone, describe, distance, nearest
 from tiers.phonetics.word_lists import read_word_list
 
 if TYPE_CHECKING:
     from tiers.phonetics.guessing import Guesser
 
-__all__ = ["Lexicon", "cmudict", "read_lexicon", "read_word_list", "write_lexicon"]
-
-_APOSTROPHES = str.maketrans("’‘`´ʼ", "'''''")
-_LIGATURES = str.maketrans(
-    {"æ": "ae", "œ": "oe", "ß": "ss", "ø": "o", "ł": "l", "đ": "d", "ð": "th", "þ": "th", "ı": "i"}
-)
-_FULL_INVENTORY = 36
-_ENOUGH_TO_LEARN_FROM = 200
-# A lexicon this large in CMUdict's symbols is CMUdict.
-_ALL_OF_CMUDICT = 130_000
-_ENGLISH_WORDS = ("the", "and", "which", "would", "their", "there", "been", "these")
-_INNER_SPACE = "\u00a0"
-
-
-def headword(word: str) -> str:
-    """The form under which a word is looked up: lower case, with plain apostrophes."""
-    if word.isascii() and word.isalpha():
-        return word.lower()
-    return " ".join(unicodedata.normalize("NFC", word.translate(_APOSTROPHES)).lower().split())
-
-
-def unaccented(word: str) -> str:
-    """`café` as `cafe`."""
-    letters = unicodedata.normalize("NFKD", word).translate(_LIGATURES)
-    return "".join(letter for letter in letters if not unicodedata.combining(letter))
-
-
-def _key(word: str) -> str:
-    return headword(word).replace(" ", _INNER_SPACE) + " "
-
-
-def _key_of(line: str) -> str:
-    return line[: line.index(" ") + 1]
-
-
-def _entry(line: str) -> Entry:
-    text, _, weight = line.partition("\t")
-    spelling, *phones = text.split(" ")
-    return Entry(spelling.replace(_INNER_SPACE, " "), tuple(phones), float(weight or 1))
+__all__ = [
+    "Entry",
+    "Lexicon",
+    "Pronunciation",
+    "cmudict",
+    "headword",
+    "in_cmudict",
+    "read_letters",
+    "read_lexicon",
+    "read_word_list",
+    "unaccented",
+    "write_lexicon",
+]
 
 
 class Pronouncer(Protocol):
@@ -71,8 +51,16 @@ class Pronouncer(Protocol):
         """The phones that it uses, as far as they are known beforehand."""
 
     @property
-    def punctuation_letters(self) -> str:
-        """The punctuation marks that stand for sounds."""
+    def graphemes(self) -> Iterable[str]:
+        """Spellings that stand for sounds, even if they have punctuation marks in them."""
+
+    @property
+    def uses_context(self) -> bool:
+        """Whether a word's neighbours matter, so that it needs to see listed words too."""
+
+    @property
+    def reads_han(self) -> bool:
+        """Whether it can say Chinese characters one by one."""
 
     def settings(self) -> dict[str, Any]:
         """What a model file keeps of it."""
@@ -81,18 +69,19 @@ class Pronouncer(Protocol):
         """The pronunciations of every word of the clauses, in one list."""
 
 
-def _pronouncer(settings: dict[str, Any]) -> Pronouncer:
-    from tiers.phonetics.espeak import Espeak
+def _pronouncer(settings: dict[str, Any]) -> Pronouncer | None:
+    if "voice" in settings:
+        from tiers.phonetics.espeak import Espeak
 
-    return Espeak(settings["voice"])
+        return Espeak(str(settings["voice"]))
+    return LetterTable.of(settings["letters"]) if "letters" in settings else None
 
 
-class Lexicon:
+class Lexicon(Dictionary):
     """Words, in any letter case, with their pronunciations in one phone set.
 
-    It is held as sorted lines of text and searched by bisection, so that nothing is parsed on
-    loading: a line is the word, its phones, and after a tab any probability other than 1.
-    A `pronouncer` says the words that it does not list.
+    Words that it does not list are said by its `pronouncer`, or else guessed from those that it
+    does. `non_speech` has `sil` for the words that stand for a pause, and `spn` for a noise.
     """
 
     def __init__(
@@ -101,11 +90,11 @@ class Lexicon:
         symbols: Iterable[str],
         phone_set: PhoneSet,
         pronouncer: Pronouncer | None = None,
+        non_speech: Mapping[str, str] | None = None,
     ) -> None:
-        self._lines = lines
-        self.symbols = tuple(sorted({*symbols, *(pronouncer.symbols if pronouncer else ())}))
-        self.phone_set = phone_set
+        super().__init__(lines, {*symbols, *(pronouncer.symbols if pronouncer else ())}, phone_set)
         self.pronouncer = pronouncer
+        self.non_speech = dict(non_speech or {})
 
     @classmethod
     def for_language(cls, code: str) -> "Lexicon":
@@ -119,13 +108,15 @@ class Lexicon:
     @classmethod
     def from_entries(cls, entries: Iterable[Entry], phone_set: PhoneSet) -> "Lexicon":
         """A lexicon of entries; a word's pronunciations keep their order, without repeats."""
-        lines: dict[str, str] = {}
-        symbols: set[str] = set()
+        spoken, non_speech = [], {}
         for entry in entries:
-            line = _key(entry.word) + " ".join(entry.phones)
-            lines.setdefault(line, line if entry.weight == 1 else f"{line}\t{entry.weight!r}")
-            symbols.update(entry.phones)
-        return cls(sorted(lines.values(), key=_key_of), symbols, phone_set)
+            if kind := phone_sets.non_speech_kind(entry.phones):
+                non_speech[headword(entry.word)] = kind
+            else:
+                spoken.append(entry)
+        lexicon = cls(*sorted_lines(spoken), phone_set)
+        lexicon.non_speech = {w: kind for w, kind in non_speech.items() if w not in lexicon}
+        return lexicon
 
     @classmethod
     def from_dict(
@@ -144,51 +135,26 @@ class Lexicon:
     def from_text(cls, text: str, phone_set: str | PhoneSet) -> "Lexicon":
         """The inverse of `to_text`. People's files go through `read_lexicon`."""
         lines = text.split("\n")
-        symbols, _, rules = lines.pop(0).partition("\t")
-        pronouncer = _pronouncer(json.loads(rules)) if rules else None
-        return cls(lines, symbols.split(), phone_sets.phone_set(phone_set), pronouncer)
+        symbols, _, extras = lines.pop(0).partition("\t")
+        try:
+            settings = json.loads(extras or "{}")
+            others = _pronouncer(settings), dict(settings.get("non_speech", {}))
+        except (ValueError, TypeError, AttributeError) as error:
+            raise LexiconError(f"the stored lexicon is damaged ({error})") from error
+        return cls(lines, symbols.split(), phone_sets.phone_set(phone_set), *others)
 
     def to_text(self) -> str:
-        """The form in which a model stores its lexicon."""
-        rules = f"\t{json.dumps(self.pronouncer.settings())}" if self.pronouncer else ""
-        return "\n".join([" ".join(self.symbols) + rules, *self._lines])
+        """As a model stores it: its symbols and settings, then its lines."""
+        settings = self.pronouncer.settings() if self.pronouncer else {}
+        settings |= {"non_speech": self.non_speech} if self.non_speech else {}
+        extras = f"\t{json.dumps(settings)}" if settings else ""
+        return "\n".join([" ".join(self.symbols) + extras, *self.lines])
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Lexicon.from_text, (self.to_text(), self.phone_set)
 
-    def _span(self, word: str) -> slice:
-        key = _key(word)
-        start = bisect_left(self._lines, key)
-        return slice(start, bisect_left(self._lines, key[:-1] + "!", start))
-
-    def entries(self, word: str | None = None) -> Iterator[Entry]:
-        """The entries of one word, or of all."""
-        return map(_entry, self._lines if word is None else self._lines[self._span(word)])
-
-    def pronunciations(self, word: str) -> list[Pronunciation]:
-        """The word's pronunciations in the lexicon's order; none if it is unknown."""
-        return [entry.phones for entry in self.entries(word)]
-
-    def weights(self, word: str) -> list[float]:
-        """The probability of each of the word's pronunciations; 1 where the lexicon gave none."""
-        return [entry.weight for entry in self.entries(word)]
-
-    def __contains__(self, word: str) -> bool:
-        return bool(self._lines[self._span(word)])
-
-    def __iter__(self) -> Iterator[str]:
-        for key, _ in groupby(self._lines, _key_of):
-            yield key[:-1].replace(_INNER_SPACE, " ")
-
-    def __len__(self) -> int:
-        return self._size
-
     def __bool__(self) -> bool:
-        return bool(self._lines or self.pronouncer)
-
-    @cached_property
-    def _size(self) -> int:
-        return sum(1 for _ in groupby(self._lines, _key_of))
+        return bool(self.lines or self.pronouncer or self.non_speech)
 
     def __repr__(self) -> str:
         others = f", and {self.pronouncer} for others" if self.pronouncer else ""
@@ -202,86 +168,30 @@ class Lexicon:
         """
         if other.pronouncer != self.pronouncer and (other.pronouncer or other.is_cmudict):
             return other
-        if other.phone_set != self.phone_set:
-            return self.overridden_by(other._in_ipa()) if self.pronouncer else other
-        lines: list[str] = []
-        done = 0
-        for key, replacements in groupby(other._lines, _key_of):
-            span = self._span(key)
-            lines += self._lines[done : span.start]
-            lines += replacements
-            done = span.stop
-        lines += self._lines[done:]
-        return Lexicon(lines, {*self.symbols, *other.symbols}, self.phone_set, self.pronouncer)
+        if other.phone_set != self.phone_set and self.pronouncer:
+            other = other._in_ipa()
+        elif other.phone_set != self.phone_set and (other.lines or not other.non_speech):
+            return other
+        non_speech = {word: kind for word, kind in self.non_speech.items() if word not in other}
+        return Lexicon(
+            self._lines_overridden_by(other),
+            {*self.symbols, *other.symbols},
+            self.phone_set,
+            self.pronouncer,
+            non_speech | other.non_speech,
+        )
 
     def _in_ipa(self) -> "Lexicon":
         ipa = {symbol: self.phone_set.ipa(symbol, stress=True) for symbol in self.symbols}
         entries = (
             e._replace(phones=tuple(ipa.get(s, s) for s in e.phones)) for e in self.entries()
         )
-        return Lexicon.from_entries(entries, IPA)
-
-    @property
-    def entry_count(self) -> int:
-        return len(self._lines)
-
-    def sample(self, count: int, *, prefix: str = "") -> list[Entry]:
-        """At most `count` entries, evenly spread over those that start with `prefix`."""
-        start, stop = (bisect_left(self._lines, prefix + end) for end in ("", "\U0010ffff"))
-        return list(map(_entry, self._lines[start : stop : (stop - start) // count + 1]))
-
-    @cached_property
-    def has_cmudict_symbols(self) -> bool:
-        return self.phone_set == ARPABET and set(CMU_SYMBOLS).issuperset(self.symbols)
-
-    @property
-    def is_cmudict(self) -> bool:
-        return self.has_cmudict_symbols and self.entry_count > _ALL_OF_CMUDICT
+        return Lexicon(*sorted_lines(entries), IPA, None, self.non_speech)
 
     @cached_property
     def is_english(self) -> bool:
         """Whether its words are English, so that numerals are read and words guessed as such."""
-        if self.pronouncer:
-            return False
-        if all(word in self for word in _ENGLISH_WORDS):
-            return True
-        if self.has_cmudict_symbols and self.entry_count < _ENOUGH_TO_LEARN_FROM:
-            return True
-        # CMUdict has many foreign words as names, so the phones must look English too.
-        sounds = "".join(phone.ipa for phone in self._inventory)
-        vowels = "".join(phone.ipa for phone in self._inventory if phone.is_vowel)
-        if set(sounds) & set("yøœʁʀχ˥˦˧˨˩") or (len(vowels) > 2 and set(vowels) <= set("aeɛioɔu")):
-            return False
-        probes = self.sample(100)
-        return sum(entry.word in cmudict() for entry in probes) >= 0.6 * len(probes)
-
-    @cached_property
-    def _inventory(self) -> dict[Phone, str]:
-        phones = self.phone_set
-        return {phone: phones.bare(s) for s in self.symbols if (phone := phones.phone(s))}
-
-    def respelt(self, arpabet: Sequence[str]) -> Pronunciation:
-        """CMUdict's phones in this lexicon's symbols; none if these are all the user's own."""
-        if self.has_cmudict_symbols:
-            return tuple(arpabet)
-        stressed = any(map(self.phone_set.stress, self.symbols))
-        symbols: list[str] = []
-        for symbol in arpabet if self._inventory else ():
-            first, *rest = self._nearest_symbols(symbol)
-            stress = ARPABET.stress(symbol) if stressed else None
-            symbols += [self.phone_set.with_stress(first, stress), *rest]
-        return tuple(symbols)
-
-    def _nearest_symbols(self, arpabet: str) -> list[str]:
-        wanted = describe(ARPABET.ipa(arpabet))
-        near = nearest(wanted, self._inventory)
-        # A handful of words does not show all the phones that English needs.
-        if len(self._inventory) >= _FULL_INVENTORY or distance(wanted, near[0]) < 0.5:
-            return [self._inventory[phone] for phone in near]
-        if self.phone_set == ARPABET:
-            bare = ARPABET.bare(arpabet)
-            return [bare.lower() if self.symbols[0].islower() else bare]
-        return self.phone_set.symbol(wanted).split()
+        return not self.pronouncer and super().is_english
 
     @cached_property
     def guesser(self) -> "Guesser":
@@ -315,12 +225,18 @@ def read_lexicon(
     return Lexicon.from_entries(*read_entries(Path(path), named, prefer))
 
 
+def read_letters(path: str | PathLike[str]) -> Lexicon:
+    """A lexicon that pronounces by a table with the columns `Grapheme` and `IPA`."""
+    return Lexicon([], (), IPA, read_letter_table(Path(path)))
+
+
 def write_lexicon(
     lexicon: Lexicon | Mapping[str, Sequence[str]], path: str | PathLike[str]
 ) -> None:
     """Write a lexicon, or a mapping from words to phones, as tab-separated text that MFA reads."""
     if isinstance(lexicon, Lexicon):
-        entries = list(lexicon.entries())
+        entries = [Entry(word, (kind,)) for word, kind in lexicon.non_speech.items()]
+        entries += (e for e in lexicon.entries() if e.word not in lexicon.non_speech)
     else:
         entries = [Entry(word, tuple(lexicon[word])) for word in sorted(lexicon, key=headword)]
     weighted = any(entry.weight != 1 for entry in entries)
@@ -332,23 +248,6 @@ def write_lexicon(
 
 
 @cache
-def _cmudict_text() -> str:
-    return (LEXICONS / "cmudict.dict").read_text(encoding="utf-8")
-
-
-def _cmudict_of(text: str) -> Lexicon:
-    lines = re.sub(r" #.*", "", re.sub(r"\(\d\)", "", text)).splitlines()
-    return Lexicon(sorted(dict.fromkeys(lines), key=_key_of), CMU_SYMBOLS, ARPABET)
-
-
-@cache
 def cmudict() -> Lexicon:
     """The CMU Pronouncing Dictionary: American English in ARPAbet, with stress."""
-    return _cmudict_of(_cmudict_text())
-
-
-@cache
-def in_cmudict(word: str) -> list[Pronunciation]:
-    """One word's pronunciations in CMUdict, without the time that it takes to load them all."""
-    lines = re.findall(rf"\n({re.escape(word)}[ (].*)", _cmudict_text())
-    return _cmudict_of("\n".join(lines)).pronunciations(word)
+    return Lexicon(cmu_dictionary().lines, CMU_SYMBOLS, ARPABET)

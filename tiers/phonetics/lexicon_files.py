@@ -2,33 +2,28 @@
 
 import csv
 import re
+import warnings
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from tiers import limits
-from tiers.errors import FormatError, LexiconError
+from tiers.errors import LexiconError, TiersWarning
 from tiers.files import read_text
+from tiers.phonetics.dictionary import Entry
 from tiers.phonetics.phone_sets import (
     ARPABET,
     CUSTOM,
     IPA,
     PhoneSet,
     detect_phone_set,
-    is_noise,
-    is_pause,
+    marks_on_letters,
+    non_speech_kind,
     stress_on_vowels,
 )
-from tiers.phonetics.phones import split_ipa
-
-
-class Entry(NamedTuple):
-    """One pronunciation of a word."""
-
-    word: str
-    phones: tuple[str, ...]
-    weight: float = 1.0
+from tiers.phonetics.phones import is_diacritic, split_ipa
 
 
 class Row(NamedTuple):
@@ -52,7 +47,10 @@ _FRACTION = re.compile(r"\d*[.,]\d+([eE][-+]?\d+)?|\d[eE]-\d+")
 _VARIANT_NUMBER = re.compile(r"(?<=\S)\s?\(\d+\)$")
 _SYLLABLE_BREAKS = (".", "-", "‿")
 # A symbol that its phone set lacks is a slip if it is this rare, and otherwise the user's own.
-_MOST_SLIPS = 2
+_MOST_SLIPS, _SLIPS_PER_ENTRY = 2, 0.001
+# With more odd lines than this, it is the file that is wrong.
+_ODD_SHARE = 0.25
+_ODD_LINES_SHOWN = 10
 
 
 def read_rows(path: Path) -> list[Row]:
@@ -71,17 +69,18 @@ def read_rows(path: Path) -> list[Row]:
     separator = max(counts, key=lambda sign: counts[sign])
     if 2 * counts[separator] <= len(sample):
         separator = "\t"
-    try:
-        return [Row(number, _cells(line, separator)) for number, line in lines]
-    except csv.Error as error:
-        raise FormatError(f"{path}: not a list of words ({error})") from error
+    return [Row(number, _cells(line, separator)) for number, line in lines]
 
 
 def _cells(line: str, separator: str) -> list[str]:
     cells = line.split(separator)
-    # A quote that is never closed is SAMPA's stress mark.
+    # A quote that is never closed is SAMPA's stress mark, or a letter.
     if '"' in line and any(cell.rstrip().endswith('"') for cell in cells):
-        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+        with suppress(csv.Error):
+            trimmed = re.sub(f'" +(?=[{separator}]|$)', '"', line)
+            (cells,) = csv.reader(
+                [trimmed], delimiter=separator, skipinitialspace=True, strict=True
+            )
     return [cell.strip() for cell in cells]
 
 
@@ -140,15 +139,19 @@ def _phones(tokens: list[str]) -> tuple[str, ...]:
         letters = split_ipa(tokens[0])
         if all(map(IPA.phone, letters)):
             return tuple(letters)
+    if len(tokens) > 1 and tokens[-1] in ("sp", "sil") and len(tokens[0]) < 4:  # as HTK ends words
+        tokens = tokens[:-1]
     return tuple(token for token in tokens if token not in _SYLLABLE_BREAKS)
 
 
-def _detected(path: Path, symbols: set[str], prefer: PhoneSet | None) -> PhoneSet:
+def _detected(path: Path, counts: Counter[str], prefer: PhoneSet | None) -> PhoneSet:
+    symbols = set(counts)
     try:
         found = detect_phone_set(symbols - set("ˈˌ\"'"), prefer=prefer)
     except LexiconError as error:
         raise LexiconError(f"{path}: {error}") from error
-    twins = sorted(symbol for symbol in symbols if symbol.islower() and symbol.upper() in symbols)
+    rare = _SLIPS_PER_ENTRY * counts.total()
+    twins = sorted(s for s in symbols if s.islower() and min(counts[s], counts[s.upper()]) > rare)
     if found == ARPABET and twins:
         raise LexiconError(
             f"{path}: has both {twins[0]!r} and {twins[0].upper()!r}; say --phone-set arpabet if "
@@ -186,7 +189,7 @@ def _title_rows(rows: list[Row], entries: list[Entry]) -> int:
 def read_entries(
     path: Path, named: PhoneSet | None, prefer: PhoneSet | None
 ) -> tuple[list[Entry], PhoneSet]:
-    """A lexicon file's entries and phone set. Entries for silence and noise are left out."""
+    """A lexicon file's entries and phone set. A few odd lines are left out, with a warning."""
     rows = _under_header(read_rows(path))
     if not rows:
         raise LexiconError(f"{path}: no entries; each line needs a word and then its phones")
@@ -197,44 +200,80 @@ def read_entries(
     )
     entries = [_entry(row, weighted) for row in rows]
     title = _title_rows(rows, entries)
-    spoken = [
-        (row.line, entry)
-        for row, entry in zip(rows[title:], entries[title:], strict=True)
-        if len(entry.phones) != 1 or not (is_pause(entry.phones[0]) or is_noise(entry.phones[0]))
-    ]
+    numbered = [(row.line, entry) for row, entry in zip(rows, entries, strict=True)][title:]
+    spoken = [(line, entry) for line, entry in numbered if not non_speech_kind(entry.phones)]
     swapped = sum(" " in e.word and _is_a_word(" ".join(e.phones)) for _, e in spoken)
     if 2 * swapped > len(spoken):
         raise LexiconError(
             f"{path}: the phones seem to come before the words; swap the columns, or head them "
             "'pronunciation' and 'word'"
         )
-    counts = Counter(symbol for _, entry in spoken for symbol in entry.phones)
-    phone_set = named or _detected(path, set(counts), prefer)
+    phone_set = named or _detected(path, _counts(spoken), prefer)
+    if phone_set == IPA:
+        spoken = _in_segments(spoken)
+    counts = _counts(spoken)
+    rare = max(_MOST_SLIPS, _SLIPS_PER_ENTRY * len(spoken))
     slips = {
         symbol
         for symbol, count in counts.items()
         if phone_set != CUSTOM and symbol not in phone_set.stress_marks
-        if not phone_set.phone(symbol) and (named or count <= _MOST_SLIPS or _is_prose([symbol]))
+        if not phone_set.phone(symbol) and (named or count <= rare or _is_prose([symbol]))
     }
-    for line, entry in spoken:
-        _check(entry, slips, phone_set, f"{path}, line {line}")
-    entries = [entry for _, entry in spoken]
     if any(symbol[0] in phone_set.stress_marks for symbol in counts):
-        entries = [e._replace(phones=stress_on_vowels(e.phones, phone_set)) for e in entries]
-    return entries, phone_set
+        spoken = [(n, e._replace(phones=stress_on_vowels(e.phones, phone_set))) for n, e in spoken]
+        slips |= {phone_set.bare(symbol) for symbol in slips}
+    faults = {line: fault for line, entry in spoken if (fault := _fault(entry, slips, phone_set))}
+    _report(path, faults, len(numbered))
+    entries = [entry for line, entry in spoken if line not in faults]
+    return entries + [entry for _, entry in numbered if non_speech_kind(entry.phones)], phone_set
 
 
-def _check(entry: Entry, slips: set[str], phone_set: PhoneSet, where: str) -> None:
+def _counts(numbered: list[tuple[int, Entry]]) -> Counter[str]:
+    return Counter(symbol for _, entry in numbered for symbol in entry.phones)
+
+
+def _in_segments(numbered: list[tuple[int, Entry]]) -> list[tuple[int, Entry]]:
+    """IPA with one phone to a symbol: WikiPron sets tones apart, and some write `ja` or `əl`."""
+    parts = {}
+    for symbol in _counts(numbered):
+        # Other runs of plain letters, such as `sh`, may not be IPA at all.
+        if not IPA.phone(symbol) and (not symbol.isascii() or re.fullmatch("[jw][aeiou]", symbol)):
+            letters = [symbol] if is_diacritic(symbol) else split_ipa(symbol)
+            if is_diacritic(symbol) or all(map(IPA.phone, letters)):
+                parts[symbol] = letters
+
+    def mended(entry: Entry) -> Entry:
+        symbols = [part for symbol in entry.phones for part in parts.get(symbol, [symbol])]
+        return entry._replace(phones=marks_on_letters(symbols))
+
+    return [(n, e if parts.keys().isdisjoint(e.phones) else mended(e)) for n, e in numbered]
+
+
+def _fault(entry: Entry, slips: set[str], phone_set: PhoneSet) -> str | None:
     if not entry.phones or _FRACTION.fullmatch(entry.phones[0]):
-        raise LexiconError(
-            f"{where}: {entry.word!r} has no pronunciation; write its phones after it, "
-            "separated by spaces"
+        return (
+            f"{entry.word!r} has no pronunciation; write its phones after it, separated by spaces"
         )
     if not slips.isdisjoint(entry.phones):
         slip = next(symbol for symbol in entry.phones if symbol in slips)
-        raise LexiconError(
-            f"{where}: {slip!r} in {entry.word!r} is no {phone_set.name} phone; correct it, or "
+        return (
+            f"{slip!r} in {entry.word!r} is no {phone_set.name} phone; correct it, or "
             "name the lexicon's phone set with --phone-set (custom, for symbols of your own)"
         )
     if not 0 <= entry.weight <= 1:
-        raise LexiconError(f"{where}: the probability {entry.weight:g} is not between 0 and 1")
+        return f"the probability {entry.weight:g} of {entry.word!r} is not between 0 and 1"
+    return None
+
+
+def _report(path: Path, faults: dict[int, str], entry_count: int) -> None:
+    if not faults:
+        return
+    listed = [f"line {line}: {fault}" for line, fault in faults.items()]
+    if len(listed) > _ODD_SHARE * entry_count:
+        raise LexiconError(f"{path}, {listed[0]}")
+    # The advice, after the semicolon, is given once.
+    shown = [listed[0], *(each.split("; ")[0] for each in listed[1:_ODD_LINES_SHOWN])]
+    if more := list(faults)[_ODD_LINES_SHOWN:]:
+        shown.append(f"and lines {', '.join(map(str, more[:100]))}{'...' * (len(more) > 100)}")
+    count = f"{len(listed)} lines are" if listed[1:] else "1 line is"
+    warnings.warn("\n  ".join([f"{path}: {count} left out", *shown]), TiersWarning, stacklevel=4)

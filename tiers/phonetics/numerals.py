@@ -142,14 +142,19 @@ def days(text: str) -> list[str]:
     return [nth, f"the {nth}", f"{nth} of", f"the {nth} of"]
 
 
-def roman(text: str) -> list[str]:
-    """Readings of a Roman numeral in capitals, as in `chapter IV` and `Henry IV`; else none."""
+def roman_value(text: str) -> int | None:
+    """The number that a Roman numeral of several capitals stands for."""
     if not _ROMAN.fullmatch(text):
-        return []
+        return None
     values = [_ROMAN_VALUES[letter] for letter in text]
     pairs = zip(values, [*values[1:], 0], strict=True)
-    words = cardinal(sum(-value if value < following else value for value, following in pairs))
-    return [words, f"the {_ordinal(words)}"]
+    return sum(-value if value < following else value for value, following in pairs)
+
+
+def roman(text: str) -> list[str]:
+    """Readings of a Roman numeral in capitals, as in `chapter IV` and `Henry IV`; else none."""
+    value = roman_value(text)
+    return [cardinal(value), f"the {_ordinal(cardinal(value))}"] if value else []
 
 
 def readings(text: str) -> list[str]:

@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from tiers.errors import LexiconError
-from tiers.phonetics.phones import STRESS_MARKS, Phone, describe, nearest
+from tiers.phonetics.phones import STRESS_MARKS, Phone, describe, is_diacritic, is_tone, nearest
 
 if TYPE_CHECKING:
     from tiers.annotation import Tier
@@ -223,6 +223,18 @@ def stress_on_vowels(symbols: Sequence[str], phone_set: PhoneSet) -> tuple[str, 
     return tuple(moved)
 
 
+def marks_on_letters(symbols: Sequence[str]) -> tuple[str, ...]:
+    """Join IPA's marks that stand alone to the phone before them, and tones to its syllable's."""
+    joined: list[str] = []
+    for symbol in symbols:
+        if not is_diacritic(symbol) or IPA.phone(symbol):
+            joined.append(symbol)
+        elif joined:
+            nuclei = (at for at, s in enumerate(joined) if (p := IPA.phone(s)) and p.syllabic)
+            joined[max(nuclei, default=-1) if is_tone(symbol) else -1] += symbol
+    return tuple(joined)
+
+
 def is_pause(label: str) -> bool:
     """Whether a label is one of the usual ways to mark silence."""
     label = label.strip()
@@ -235,11 +247,25 @@ def is_noise(label: str) -> bool:
     return label.lower() in ("spn", "nsn", "<unk>", "+spn+", "+nsn+")
 
 
+def non_speech_kind(symbols: Sequence[str]) -> str | None:
+    """`sil` for a pronunciation that is a pause, `spn` for one that is a noise."""
+    if len(symbols) != 1:
+        return None
+    return "sil" if is_pause(symbols[0]) else "spn" if is_noise(symbols[0]) else None
+
+
 _TIMIT_FOLDS = _pairs(
     """AX AH  AX-H AH  AXR ER  IX IH  UX UW  DX T  NX N  EL L  EM M  EN N  ENG NG  HV HH  WH W
     PCL P  TCL T  KCL K  BCL B  DCL D  GCL G"""
 )
 _RELEASES = {"TCL": ("T", "CH"), "DCL": ("D", "JH")} | {f"{s}CL": (s,) for s in "PKBG"}
+
+
+def is_timit(labels: Iterable[str]) -> bool:
+    """Whether phone labels are TIMIT's, which add closures and more to ARPAbet."""
+    symbols = {label.strip() for label in labels}
+    marked = any(symbol.upper() in (*_RELEASES, "H#", "Q") for symbol in symbols)
+    return marked and phone_set_of(symbols) == ARPABET
 
 
 def fold_timit(tier: "Tier") -> "Tier":

@@ -151,6 +151,7 @@ _SPELLINGS = str.maketrans(
     | {"ε": "ɛ", "ǝ": "ə", "ɩ": "ɪ", "ɷ": "ʊ"}  # look-alikes and older letters
     | {"α": "ɑ", "γ": "ɣ", "φ": "ɸ", "ә": "ə", "∫": "ʃ", "ł": "ɫ", "ı": "ɪ", "ɂ": "ʔ", "ꞵ": "β"}
     | {"ʇ": "ǀ", "ʖ": "ǁ", "ʗ": "ǃ", "ʆ": "ɕ", "ʓ": "ʑ", "ꭧ": "ʈʂ", "ꭦ": "ɖʐ", "꞉": "ː", "’": "ʼ"}
+    | dict.fromkeys("⁽⁾◌", "")
 )
 _SEMIVOWELS = {"j": "ɪ", "w": "ʊ", "ɥ": "ʏ", "ɹ": "ɚ"}
 _MARK = (
@@ -181,6 +182,15 @@ def split_ipa(text: str) -> list[str]:
     return _WRITTEN_PHONE.findall(re.sub("[.‿]", "", _respelt(text)))
 
 
+def untied(symbol: str) -> str:
+    return re.sub(f"[{_TIES}]", "", symbol)
+
+
+def is_tone(symbol: str) -> bool:
+    """Whether a symbol is a tone and nothing else."""
+    return bool(_TONE.fullmatch(symbol))
+
+
 def is_diacritic(symbol: str) -> bool:
     """Whether a symbol is only marks, such as a tone or length, and so needs a letter."""
     return bool(re.fullmatch(f"{_MARK}+", symbol))
@@ -190,11 +200,10 @@ def is_diacritic(symbol: str) -> bool:
 def describe(ipa: str) -> Phone:
     """The phone of an IPA segment: one letter or several that make one sound, with diacritics.
 
-    Letters under a tie bar are one phone, whatever they are. `Phone.ipa` keeps the bar only where
-    they would otherwise be a sequence.
+    `Phone.ipa` keeps a tie bar only where the letters would be a sequence without it, as in p͡t.
     """
     written = re.sub("[ˈˌ]", "", _respelt(ipa))
-    text = re.sub(f"[{_TIES}]", "", written)
+    text = untied(written)
     segments = _segments(text)
     phone = _joined(segments) if segments else None
     if not phone and segments and len(split_ipa(written)) == 1:
@@ -293,8 +302,8 @@ def _complex_consonant(segments: list[Phone]) -> Phone | None:
     return replace(rest, prenasalised=True) if homorganic and oral else None
 
 
-def _tied(segments: list[Phone]) -> Phone:
-    """Any other letters as one phone: a rising diphthong, a double stop, a stop with a release."""
+def _tied(segments: list[Phone]) -> Phone | None:
+    """What only a tie bar makes one phone: a rising diphthong, a double articulation, a release."""
     first, last = segments[0], segments[-1]
     if last.is_vowel and _letter(first) in _SEMIVOWELS:
         return replace(_LETTERS[_SEMIVOWELS[_letter(first)]], glide=last, long=last.long)
@@ -303,6 +312,8 @@ def _tied(segments: list[Phone]) -> Phone:
         return replace(first, manner=manner, aspirated=last.aspirated, lateral=last.lateral)
     if first.manner == "nasal" and sonority(last) < sonority(first):
         return replace(last, prenasalised=True)
+    if first.manner == "fricative" and first.place != "glottal" and sonority(last) > 3:
+        return None  # a cluster
     return replace(max(segments, key=sonority), syllabic=any(part.syllabic for part in segments))
 
 
@@ -328,8 +339,7 @@ def nearest(phone: Phone, inventory: Iterable[Phone]) -> tuple[Phone, ...]:
     known = {candidate.ipa: candidate for candidate in inventory}
     if not known:
         raise LexiconError(f"no phone can stand for {phone.ipa!r}: the inventory is empty")
-    untied = re.sub(f"[{_TIES}]", "", _respelt(phone.ipa))
-    segments = _segments(untied)
+    segments = _segments(untied(_respelt(phone.ipa)))
     if phone.ipa not in known and len(segments) > 1:
         if not _joined(segments):
             return _each_nearest(segments, known)

@@ -7,7 +7,9 @@ from collections.abc import Iterable
 
 from tiers.errors import LexiconError
 from tiers.phonetics import numerals
-from tiers.phonetics.lexicon import Lexicon, Pronunciation, headword, in_cmudict, unaccented
+from tiers.phonetics.dictionary import headword, in_cmudict, unaccented
+from tiers.phonetics.lexicon import Lexicon
+from tiers.phonetics.phone_sets import Pronunciation
 from tiers.phonetics.phones import describe
 
 Variants = dict[Pronunciation, float]
@@ -40,17 +42,43 @@ _UNITS = _table(
     """m meters/million; mm millimeters; g grams; k thousand; s seconds; ms milliseconds;
     h hours; min minutes; p pence; x times; am a. m.; pm p. m.; c celsius; f fahrenheit"""
 )
-# Hesitations as patterns, since people draw them out: `ummm`.
+# Fillers, backchannels and casual forms, as patterns since people draw them out: `ummm`.
 _FILLERS = {
     "u+h+": ["AH1", "AH0"],
     "u+h*m+|e+r+m+|e+h+m+": ["AH1 M", "ER1 M", "EH1 M"],
     "e+r+": ["ER1", "AH1"],
     "m{2,}": ["M", "AH0 M"],
     "h+m+": ["HH M", "M", "HH AH1 M"],
-    "m+-?h+m+": ["M HH M", "AH0 M HH AH1 M"],
+    "u?m+-?hu?m+": ["M HH M", "AH0 M HH AH1 M", "M"],
     "m+-m+": ["M M"],
-    "a+h+": ["AA1"],
+    "u+h+-?hu+h+|unh-?hunh": ["AH0 HH AH1"],
+    "u+h+-?u+h+|unh-?unh": ["AH1 AH0"],
+    "nuh-?uh": ["N AH1 AH0"],
+    "uh-?oh": ["AH1 OW2"],
+    "m+-?kay": ["M K EY1"],
+    "a+h+|aa+": ["AA1"],
+    "o+h{2,}": ["OW1"],
+    "oo+h+": ["UW1"],
+    "a+w{2,}": ["AO1"],
     "sh+": ["SH"],
+    "'cause|'?cuz|'?coz": ["K AH0 Z", "K AH1 Z"],
+    "'n'?": ["AH0 N", "N"],
+    "goin'?": ["G OW1 IH0 N", "G OW1 N"],
+    "gonna": ["G AH1 N AH0", "G AH0 N AH0"],
+    "gon'": ["G OW1 N", "G AH0 N"],
+    "wanna": ["W AH1 N AH0"],
+    "kinda": ["K AY1 N D AH0", "K AY1 N AH0"],
+    "tryna": ["T R AY1 N AH0"],
+    "finna": ["F IH1 N AH0"],
+    "i'm?ma|imma|i'm'a": ["AY1 M AH0"],
+    "hafta": ["HH AE1 F T AH0"],
+    "useta": ["Y UW1 S T AH0"],
+    "musta": ["M AH1 S T AH0"],
+    "woulda": ["W UH1 D AH0"],
+    "coulda": ["K UH1 D AH0"],
+    "shoulda": ["SH UH1 D AH0"],
+    "aight|a'ight": ["AY1 T", "AA0 AY1 T"],
+    "y'know": ["Y AH0 N OW1"],
 }
 _FILLER = re.compile("|".join(f"({pattern})" for pattern in _FILLERS))
 _CLITICS = {"'s": "Z", "'d": "D", "'ll": "AH0 L", "'ve": "AH0 V", "'re": "ER0"}
@@ -89,7 +117,7 @@ def _either(choices: Iterable[Variants]) -> Variants:
     return merged
 
 
-class Reader:
+class Verbalizer:
     """Reads words aloud with a lexicon. Numerals and abbreviations are read in English only."""
 
     def __init__(self, lexicon: Lexicon, *, guess: bool = True, mixed_case: bool = True) -> None:
@@ -109,6 +137,10 @@ class Reader:
             )
         self._guesses = {}
         word = headword(written)
+        # In Turkish and its neighbours' spelling, İ is the capital of i, and I of ı.
+        if "I" in written.replace("İ", "I") and word not in self._lexicon:
+            turkic = headword(written.replace("I", "ı").replace("İ", "i"))
+            word = turkic if turkic in self._lexicon else word
         numbers = numerals.days(word) if beside_month else numerals.roman(written)
         if numbers and self._lexicon.is_english:
             plain = self._word(word) if beside_month else self._listed(word) or self._spelt(word)
@@ -153,6 +185,8 @@ class Reader:
                 return _either([listed, self._joined(word)]) if "-" in word else listed
         if _pieces(word) not in ([word], []):
             return self._joined(word)
+        if "'" in word and (with_clitic := self._with_clitic(word)):
+            return with_clitic
         if "'" in word and self._lexicon.is_english and (contracted := self._contracted(word)):
             return contracted
         guessed = self._guessed(word)
@@ -168,7 +202,11 @@ class Reader:
         return {self._guesses[word]: 1.0}
 
     def _phrase(self, words: str) -> Variants:
-        return _in_sequence(self._listed(word) or self._guessed(word) for word in words.split())
+        return _in_sequence(self._listed(word) or self._supplied(word) for word in words.split())
+
+    def _supplied(self, word: str) -> Variants:
+        """A word of a reading, such as `nought`. That CMUdict lacks it is no news for the user."""
+        return {self._lexicon.guess(word): 1.0} if self._lexicon.is_cmudict else self._guessed(word)
 
     def _spelt(self, word: str) -> Variants:
         """Letter by letter, if the lexicon has the letters' names as CMUdict does."""
@@ -214,6 +252,19 @@ class Reader:
         """ARPAbet phones in the lexicon's symbols; nothing, if those are the user's own."""
         symbols = self._lexicon.respelt(arpabet.split())
         return {symbols: 1.0} if symbols else {}
+
+    def _with_clitic(self, word: str) -> Variants:
+        """A word with a clitic that has an entry, as `l'` and `'s` have in MFA's dictionaries."""
+        first, last = word.index("'") + 1, word.rindex("'")
+        for clitic, parts in (
+            (word[:first], (word[:first], word[first:])),
+            (word[last:], (word[:last], word[last:])),
+        ):
+            # CMUdict's `'s` is the name of the letter.
+            listed = clitic in self._lexicon and all(part.strip("'") for part in parts)
+            if listed and not self._is_as_in_cmudict(clitic):
+                return _in_sequence(map(self._word, parts))
+        return {}
 
     def _contracted(self, word: str) -> Variants:
         """Possessives, contractions and dropped g's, from the word without them."""

@@ -2,22 +2,40 @@
 
 import re
 import unicodedata
+import warnings
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cache
+from itertools import islice
+from typing import NamedTuple
 
 from tiers import limits
-from tiers.errors import LexiconError
-from tiers.phonetics.lexicon import Lexicon, Pronunciation, headword
+from tiers.errors import LexiconError, TiersWarning
+from tiers.phonetics import markup
+from tiers.phonetics.dictionary import headword, plain_apostrophes
+from tiers.phonetics.lexicon import Lexicon, Pronouncer
 from tiers.phonetics.numerals import MONTHS
-from tiers.phonetics.phone_sets import CUSTOM, IPA, PhoneSet, is_noise, is_pause, stress_on_vowels
-from tiers.phonetics.phones import split_ipa
-from tiers.phonetics.reading import SIGNS, Reader
+from tiers.phonetics.phone_sets import (
+    CUSTOM,
+    IPA,
+    PhoneSet,
+    Pronunciation,
+    is_noise,
+    is_pause,
+    marks_on_letters,
+    stress_on_vowels,
+)
+from tiers.phonetics.phones import is_diacritic, split_ipa, untied
+from tiers.phonetics.reading import SIGNS, Verbalizer
+from tiers.phonetics.scripts import UNSPACED, is_unspaced, words_in
 
 
 @dataclass(frozen=True)
 class Token:
     """One written word, and the ways that it may have been said, likeliest first.
 
-    A noise has no pronunciations. `guesses` holds the words in it that the lexicon lacks.
+    A noise has no pronunciations; one that is known to be silence is also a `pause`. `guesses`
+    holds the words in it that the lexicon lacks.
     """
 
     text: str
@@ -25,97 +43,164 @@ class Token:
     weights: tuple[float, ...] = ()
     noise: bool = False
     guesses: dict[str, Pronunciation] = field(default_factory=dict, hash=False)
+    pause: bool = False
 
 
-# Round brackets hold spoken asides too, so they mark a noise only with words such as these.
-_EVENT = (
-    r"(?:laugh|cough|sigh|chuckl|giggl|sniff|sneez|breath|inhal|exhal|pause|gasp|groan|yawn|noise"
-    r"|clears? throat|applau|music|silence|inaudible|unintelligible|unclear|crosstalk)"
-    r"(?:e|s|es|ed|ing|ter|se)?"
+class _Word(NamedTuple):
+    text: str
+    noise: bool = False
+    after: str = ""  # the punctuation mark that follows it
+
+
+_BREAK = re.compile(
+    r"(-{2,}|[—―…;!?|¿¡，。、！？；：（）「」『』《》〈〉【】〔〕・～〜｡､«»„“”।॥،؛؟۔።፣፤։။၊។་།]+"
+    r"|\.{2,}|(?<!\d)[,:–．]|[,:–．](?!\d))"
 )
-_NOISE = (
-    r"\[[^\[\]\n]{1,80}\]|<[^<>\s][^<>\n]{0,80}>|\{[^{}\n]{1,80}\}|\(\([^()\n]{0,80}\)\)"
-    rf"|[(*](?:[a-z]+ )?{_EVENT}(?: [a-z]+)?[)*]|&=[\w:]+|\bxxx\b"
-)
-_SCALED_MONEY = r"[$£€¥][\d.,]*\d (?:thousand|million|billion|trillion)\b"
-# Switchboard writes what a cut-off word lacks in brackets: `th[e]-`.
-_CUT_OFF = r"[^\W\d]+\[[^\W\d]+\]-"
-_CHUNK = re.compile(
-    rf"({_CUT_OFF})|({_NOISE})|({_SCALED_MONEY}|[^\s\[<{{(*]+(?:\(\w+\)\w*)?|\S)", re.IGNORECASE
-)
-_BREAK = re.compile(r"-{2,}|[—―…;!?|，。、]+|\.{2,}|(?<!\d)[,:–]|[,:–](?!\d)")
 # CHAT's `&-um` and `#`, and conversation analysts' latching and lengthening: `=so::`.
 _TRANSCRIBERS_MARKS = re.compile(r"^&[-+]?(?=[a-z])|^#+$|^=(?=[^\W\d])|(?<=[^\W\d])(?:=$|::+)")
+_THOUSANDS = re.compile(r"(?<![\d,.])\d{1,3}(?:[\xa0\u202f]\d{3}| \d00)+\b")  # `10 000`
 _MONTHS = {*MONTHS, *(month[:3] for month in MONTHS), "sept"}
 _INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200e\u200f\u2060\ufeff")) | {
     0x2010: "-",
     0x2011: "-",
 }
+# While a text is cut up, punctuation marks that are letters hide among the Tangut ones.
+_DISGUISE = 0x17000
 
 
 def tokenize(text: str, lexicon: Lexicon, *, guess: bool = True) -> list[Token]:
-    """The words and noises of a transcript. Only punctuation is left out.
+    """The words and noises of a transcript, without punctuation, labels and transcribers' marks.
 
     Without `guess`, a word that the lexicon lacks is a LexiconError.
     """
-    chunks = _CHUNK.findall(unicodedata.normalize("NFC", text).translate(_INVISIBLE))
-    limits.enforce("the transcript", len(chunks), limits.TRANSCRIPT_WORDS, "words", "split it")
+    words = list(islice(_written_words(text, lexicon), limits.TRANSCRIPT_WORDS + 1))
+    count = max(len(words), len(text.split()) if len(words) > limits.TRANSCRIPT_WORDS else 0)
+    limits.enforce("the transcript", count, limits.TRANSCRIPT_WORDS, "words", "split it")
     if lexicon.pronouncer and guess:
-        return _pronounced(chunks, lexicon)
-    mixed_case = 2 * sum(written.isupper() for _, _, written in chunks[:1000]) <= len(chunks[:1000])
-    reader = Reader(lexicon, guess=guess, mixed_case=mixed_case)
-    seen: dict[tuple[tuple[str, str, str], bool], list[Token]] = {}
-    tokens: list[Token] = []
-    for index, chunk in enumerate(chunks):
-        cut_off, noise, written = chunk
-        dated = written[:1].isdigit() and _has_month(chunks[max(index - 1, 0) : index + 2])
-        if (chunk, dated) not in seen:
-            words = [cut_off] if cut_off else _words(written, lexicon)
-            found = [_token(word, reader, dated) for word in words]
-            seen[chunk, dated] = [Token(noise, noise=True)] if noise else found
-        tokens += seen[chunk, dated]
-    return tokens
+        said = _pronounced(words, lexicon, lexicon.pronouncer)
+    else:
+        said = _verbalized(words, lexicon, guess)
+    return [_noise(word.text, lexicon) if word.noise else next(said) for word in words]
 
 
-def _pronounced(chunks: list[tuple[str, str, str]], lexicon: Lexicon) -> list[Token]:
-    assert lexicon.pronouncer
+def _noise(text: str, lexicon: Lexicon) -> Token:
+    kind = lexicon.non_speech.get(headword(text))
+    named = text.strip("()[]<>{}/*").lower() in ("pause", "silence", "sil")
+    return Token(text, noise=True, pause=kind == "sil" if kind else named)
+
+
+def _verbalized(words: list[_Word], lexicon: Lexicon, guess: bool) -> Iterator[Token]:
+    mixed_case = 2 * sum(word.text.isupper() for word in words[:1000]) <= len(words[:1000])
+    verbalizer = Verbalizer(lexicon, guess=guess, mixed_case=mixed_case)
+
+    @cache
+    def token(text: str, beside_month: bool) -> Token:
+        variants, guesses = verbalizer.read(text, beside_month=beside_month)
+        return Token(text, tuple(variants), tuple(variants.values()), guesses=guesses)
+
+    for index, word in enumerate(words):
+        if not word.noise:
+            around = words[max(index - 1, 0) : index + 2] if word.text[0].isdigit() else ()
+            yield token(word.text, any(other.text.lower() in _MONTHS for other in around))
+
+
+def _pronounced(words: list[_Word], lexicon: Lexicon, pronouncer: Pronouncer) -> Iterator[Token]:
     clauses: list[list[str]] = [[]]
-    written: list[tuple[str, bool]] = []
-    for cut_off, noise, chunk in chunks:
-        words = [] if noise else _words(cut_off or chunk, lexicon)
-        written += [(noise, True)] if noise else [(word, False) for word in words]
-        clauses[-1] += words
-        if not chunk[-1:].isalnum():
+    asked = [not w.noise and (pronouncer.uses_context or w.text not in lexicon) for w in words]
+    for word, ask in zip(words, asked, strict=True):
+        ordinal = word.after == "." and word.text.isdigit()  # as in German: `3. Mai`
+        clauses[-1] += [word.text + "." * ordinal] * ask
+        if not ask or (word.after and not ordinal):
             clauses.append([])
-    said = iter(lexicon.pronouncer.pronounce(clauses))
-    tokens = []
-    for word, is_event in written:
-        variants = [] if is_event else next(said)
-        if not is_event and word in lexicon:
-            listed = tuple(lexicon.pronunciations(word))
-            tokens.append(Token(word, listed, tuple(lexicon.weights(word))))
+    said = iter(pronouncer.pronounce(list(filter(None, clauses))))
+    for (text, noise, _), ask in zip(words, asked, strict=True):
+        variants = next(said) if ask else []
+        if noise:
+            continue
+        if text in lexicon:
+            yield Token(text, tuple(lexicon.pronunciations(text)), tuple(lexicon.weights(text)))
         elif variants:
-            guesses = {headword(word): min(variants, key=len)}
-            tokens.append(Token(word, tuple(variants), (1.0,) * len(variants), guesses=guesses))
+            # The shortest is the word itself: neither a letter's name nor a liaison.
+            guesses = {headword(text): min(variants, key=len)}
+            yield Token(text, tuple(variants), (1.0,) * len(variants), guesses=guesses)
         else:
-            tokens.append(Token(word, noise=True))
-    return tokens
+            warnings.warn(
+                f"{pronouncer} has no sounds for {text!r}, which is aligned as a whole, with no "
+                "phones; to get them, put it in a lexicon",
+                TiersWarning,
+                stacklevel=2,
+            )
+            yield Token(text, noise=True)
 
 
-def _has_month(chunks: list[tuple[str, str, str]]) -> bool:
-    return any(written.lower().strip(".,") in _MONTHS for _, _, written in chunks)
+def _written_words(text: str, lexicon: Lexicon) -> Iterator[_Word]:
+    text = re.sub(f"(?<=[{UNSPACED}])\u200b", " ", text) if "\u200b" in text else text
+    text = unicodedata.normalize("NFC", text).translate(_INVISIBLE)
+    text, undisguise = _disguised(text, lexicon.pronouncer.graphemes if lexicon.pronouncer else ())
+    if lexicon.pronouncer and lexicon.pronouncer.uses_context:
+        text = _THOUSANDS.sub(lambda number: "".join(number[0].split()), text)
+    seen: dict[markup.Chunk, list[_Word]] = {}
+    for chunk in markup.chunks(text, lexicon.__contains__):
+        if chunk not in seen:
+            whole = chunk.noise or headword(chunk.text) in lexicon.non_speech
+            found = [_Word(*chunk)] if whole else _words(chunk.text, lexicon)
+            plain = [word._replace(text=word.text.translate(undisguise)) for word in found]
+            seen[chunk] = [
+                word._replace(noise=word.noise or _is_non_speech(word.text, lexicon))
+                for word in plain
+            ]
+        yield from seen[chunk]
 
 
-def _words(chunk: str, lexicon: Lexicon) -> list[str]:
+def _is_non_speech(text: str, lexicon: Lexicon) -> bool:
+    breath = re.fullmatch("h{2,}", text) and text not in lexicon and lexicon.is_english
+    return bool(breath) or headword(text) in lexicon.non_speech
+
+
+def _disguised(text: str, graphemes: Iterable[str]) -> tuple[str, dict[int, str]]:
+    """The text with letters for the punctuation in these graphemes, and the way back."""
+    spellings = {unicodedata.normalize("NFC", plain_apostrophes(each)) for each in graphemes}
+    marked = sorted((each for each in spellings if not each.isalnum()), key=len, reverse=True)
+    letters = list(text)
+    disguises: dict[str, str] = {}
+    pattern = "|".join(map(re.escape, marked))
+    for match in re.finditer(pattern, plain_apostrophes(text), re.I) if marked else ():
+        for at in range(*match.span()):
+            if unicodedata.category(text[at])[0] in "PS":
+                letters[at] = disguises.setdefault(text[at], chr(_DISGUISE + len(disguises)))
+    return "".join(letters), {ord(letter): mark for mark, letter in disguises.items()}
+
+
+def _words(chunk: str, lexicon: Lexicon) -> list[_Word]:
     """The words in a run of characters, without the punctuation around them."""
-    if chunk.isalpha():
-        return [chunk]
-    pieces = _BREAK.split(_TRANSCRIBERS_MARKS.sub("", chunk))
-    words = [word for piece in pieces if (word := _trimmed(piece, lexicon))]
+    if (chunk.isalpha() and not is_unspaced(chunk)) or re.fullmatch(markup.CUT_OFF, chunk):
+        return [_Word(chunk)]
+    unmarked = _TRANSCRIBERS_MARKS.sub("", chunk)
+    # One colon lengthens a sound too, but may also stand between words: `ye:ah`, `so:then`.
+    undrawn = re.sub(r"(?<=[^\W\d]):(?=[^\W\d])", "", unmarked)
+    if undrawn != unmarked and (core := _trimmed(unmarked, lexicon)) in lexicon:
+        return [_Word(core)]
+    parts = _BREAK.split(undrawn if _trimmed(undrawn, lexicon) in lexicon else unmarked)
+    words = []
+    for piece, mark in zip(parts[::2], [*parts[1::2], ""], strict=True):
+        *inner, last = _spaced(_trimmed(piece, lexicon), lexicon) or [""]
+        words += [
+            *map(_Word, inner),
+            _Word(last, after=(piece.rpartition(last or " ")[2] + mark)[:1]),
+        ]
+    words = [word for word in words if word.text]
     # Some orthographies write sounds with punctuation marks.
-    if words != [chunk] and chunk in lexicon and not all(word in lexicon for word in words):
-        return [chunk]
+    if chunk in lexicon and not all(word.text in lexicon for word in words):
+        return [_Word(chunk)]
     return words
+
+
+def _spaced(text: str, lexicon: Lexicon) -> list[str]:
+    if not is_unspaced(text):
+        return [text]
+    han_apart = lexicon.pronouncer is not None and lexicon.pronouncer.reads_han
+    pieces = words_in(text, lexicon, han_apart=han_apart)
+    return [word for piece in pieces if (word := _trimmed(piece, lexicon))]
 
 
 def _is_spoken(character: str) -> bool:
@@ -135,7 +220,7 @@ def _trimmed(piece: str, lexicon: Lexicon) -> str:
     if after == "." and "." in word and word + after in lexicon:
         return word + after
     # An apostrophe at the edge is the word's own in `'em` and `goin'`, but a quote in `'cause'`.
-    opens, closes = before in ("'", "’"), after in ("'", "’")
+    opens, closes = before in ("'", "’", "‘"), after in ("'", "’")
     if opens and (not closes or word == "n") and before + word in lexicon:
         return before + word + after * closes
     if closes and before not in ("'", "‘") and (word + after in lexicon or word.endswith("in")):
@@ -143,21 +228,16 @@ def _trimmed(piece: str, lexicon: Lexicon) -> str:
     return word
 
 
-def _token(word: str, reader: Reader, beside_month: bool) -> Token:
-    variants, guesses = reader.read(word, beside_month=beside_month)
-    return Token(word, tuple(variants), tuple(variants.values()), guesses=guesses)
-
-
 def phone_tokens(text: str, phone_set: PhoneSet) -> list[Token]:
     """A token for each phone of a transcript that is written in phones. Pauses are left out."""
-    written = text.split()
+    written = tuple(text.split())
     if phone_set == IPA:
-        written = [part for symbol in written for part in _ipa_symbols(symbol)]
+        written = marks_on_letters([part for symbol in written for part in _ipa_symbols(symbol)])
     tokens = []
     for symbol in stress_on_vowels(written, phone_set):
         if is_noise(symbol) or re.fullmatch(r"\[\w+\]|<\w+>", symbol):
             tokens.append(Token(symbol, noise=True))
-        elif is_pause(symbol) or (symbol in "|.#/" and not phone_set.phone(symbol)):
+        elif is_pause(symbol) or (symbol in "||.#/‖" and not phone_set.phone(symbol)):
             continue
         elif phone_set == CUSTOM or phone_set.phone(symbol):
             tokens.append(Token(symbol, ((symbol,),), (1.0,)))
@@ -169,5 +249,12 @@ def phone_tokens(text: str, phone_set: PhoneSet) -> list[Token]:
 
 
 def _ipa_symbols(written: str) -> list[str]:
-    whole = IPA.phone(written) or is_pause(written) or is_noise(written) or written[0] in "[<"
-    return [written] if whole else split_ipa(written)
+    """The phones of a symbol or a word. `[pa]` and `pau` are phones, not a noise and a pause."""
+    if IPA.phone(written) or is_diacritic(written) or is_noise(written) or written in ("sil", "sp"):
+        return [written]
+    parts = split_ipa(re.sub(r"^[/\[]|[/\],]+$|-", "", written))
+    parts = [p for part in parts for p in ([part] if IPA.phone(part) else split_ipa(untied(part)))]
+    if markup.is_event(written) or written[0] == "<":
+        return [written]
+    readable = all(IPA.phone(part) or is_diacritic(part) or part in "ˈˌ" for part in parts)
+    return [written] if not readable and (is_pause(written) or written[0] == "[") else parts
