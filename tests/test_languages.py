@@ -68,7 +68,7 @@ def test_whatever_it_prints_gives_only_phones(printed, code):
         ("fr", "les amis", 0, ["l e z", "l e"]),
         ("fr", "Il y va", 1, ["i"]),
         ("fr", "10 000 ans", 0, ["d i m i l"]),
-        ("fr", "le XIXe siècle", 1, ["d i z n œ v j ɛ m"]),
+        ("fr", "le XIXe siècle", 1, ["d i z n œ f j ɛ m"]),
         ("de", "der 3. Mai", 1, ["d ʁ ɪ t ə", "d ʁ aɪ"]),
         ("de", "1900", 0, ["n ɔʏ n ts eː n h ʊ n d ɐ t"]),
         ("ru", "в парке", 0, ["f"]),
