@@ -31,7 +31,7 @@ def test_mfa_layout_and_which_file_wins(tmp_path):
     files |= {"bo/d.lab": "10 20 thirty forty"}
     assert summary(make(tmp_path, files)) == [
         ("ann/a", "ann", "from lab"),
-        ("bo/b.1", "bo", "two lines"),
+        ("bo/b.1", "bo", "two\nlines"),
         ("bo/c", "bo", None),
         ("bo/d", "bo", "10 20 thirty forty"),
     ]

@@ -121,7 +121,7 @@ LABELS = {
 }
 
 
-@pytest.mark.parametrize("format", EXTENSIONS)
+@pytest.mark.parametrize("format", [name for name in EXTENSIONS if name not in ("srt", "vtt")])
 @settings(max_examples=25)
 @given(data=st.data())
 def test_round_trip(folder, format, data):
@@ -158,12 +158,13 @@ def test_mangled_files_give_only_our_errors(folder, format, data):
         assert np.isfinite(annotation.duration)
 
 
-def test_gaps_are_filled_and_overlaps_refused(folder):
+def test_gaps_are_filled_and_overlaps_shared(folder):
     Annotation([Tier("a", [Interval(1, 2, "x")])], 3).save(folder / "gaps.TextGrid")
     assert read_annotation(folder / "gaps.TextGrid")["a"].labels == ["", "x", ""]
     overlapping = Annotation([Tier("a", [Interval(0, 2, "x"), Interval(1, 3, "y")])], 3)
-    with pytest.raises(FormatError, match="'y' at 1 s overlaps"):
+    with pytest.warns(TiersWarning, match="overlap"):
         overlapping.save(folder / "overlap.TextGrid")
+    assert read_annotation(folder / "overlap.TextGrid")["a"].ends.tolist() == [1.5, 3]
 
 
 def test_a_wrong_size_line_loses_no_interval_silently(folder):

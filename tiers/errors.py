@@ -1,5 +1,6 @@
 """Every error that tiers raises on purpose. Messages name the file, the cause and the way out."""
 
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -42,6 +43,10 @@ class OutputError(TiersError):
 
 class TiersWarning(UserWarning):
     """A result was produced, but deserves a look."""
+
+
+def warn(message: object) -> None:
+    warnings.warn(str(message), TiersWarning, stacklevel=3)
 
 
 def unforeseen(error: Exception) -> str:

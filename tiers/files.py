@@ -21,6 +21,16 @@ LEXICONS = PACKAGE / "lexicons" if (PACKAGE / "lexicons").is_dir() else PACKAGE.
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 
 
+def read_bytes(path: PathLike) -> bytes:
+    """The content of a text file that is within the limit."""
+    try:
+        size = os.stat(path).st_size
+        limits.enforce(path, size, limits.TEXT_FILE_BYTES, "bytes", "split the file")
+        return Path(path).read_bytes()
+    except OSError as error:
+        raise FormatError(f"{path}: cannot be read ({error.strerror})") from error
+
+
 def read_text(path: PathLike, *, keep_returns: bool = False) -> str:
     """A file's text, with accents composed and every line ending in a line feed.
 
@@ -28,13 +38,7 @@ def read_text(path: PathLike, *, keep_returns: bool = False) -> str:
     """
     from charset_normalizer import from_bytes
 
-    try:
-        size = os.stat(path).st_size
-        limits.enforce(path, size, limits.TEXT_FILE_BYTES, "bytes", "split the file")
-        content = Path(path).read_bytes()
-    except OSError as error:
-        raise FormatError(f"{path}: cannot be read ({error.strerror})") from error
-    matches = from_bytes(content, cp_isolation=_ENCODINGS, threshold=math.inf)
+    matches = from_bytes(read_bytes(path), cp_isolation=_ENCODINGS, threshold=math.inf)
     match = min(matches, key=lambda each: _ENCODINGS.index(each.encoding), default=None)
     text = str(match)
     if match is None or "\0" in text:

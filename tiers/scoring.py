@@ -14,7 +14,7 @@ from tiers.annotation import Annotation, Tier
 from tiers.corpus.conversion import read_label_files
 from tiers.corpus.utterances import with_standard_names
 from tiers.errors import FormatError, TiersError
-from tiers.files import PathLike
+from tiers.files import PathLike, caseless
 from tiers.phonetics.lexicon import headword
 from tiers.phonetics.phone_sets import ARPABET, fold_timit, is_pause, phone_set_of
 from tiers.util.clock import FRAMES
@@ -42,11 +42,18 @@ class TierScore:
     phrases: int = 0
     right_phrases: int = 0
 
-    def add(self, reference: Tier, hypothesis: Tier, duration: float) -> None:
+    def add(self, reference: Tier, hypothesis: Tier, duration: float, start: float = 0.0) -> None:
         """Count one recording. Empty labels count as frames, but not as labels."""
-        times = FRAMES.centres(int(FRAMES.frames(duration)))
-        self.frames += len(times)
-        self.right_frames += int((_at(reference, times) == _at(hypothesis, times)).sum())
+        # Labels change only beside these frames, so each stands for those up to the next.
+        first, last = FRAMES.frames([start, duration])
+        edges = np.hstack([reference.starts, reference.ends, hypothesis.starts, hypothesis.ends])
+        changes = np.add.outer(FRAMES.frames(edges), [-1, 0, 1])
+        frames = np.unique(np.append(changes, [first, last]).clip(first, last))
+        times = FRAMES.seconds(frames[:-1] + 0.5)
+        self.frames += int(last - first)
+        self.right_frames += int(
+            np.diff(frames) @ (_at(reference, times) == _at(hypothesis, times))
+        )
         reference, hypothesis = _labelled(reference), _labelled(hypothesis)
         pairs = _pairs(reference, hypothesis, HRESULTS)
         wanted, found = [*reference.labels, None], [*hypothesis.labels, None]
@@ -186,7 +193,7 @@ def _comparable_phones(reference: Tier, hypothesis: Tier) -> tuple[Tier, Tier]:
 
 
 def _comparable(reference: Tier, hypothesis: Tier, exact: bool) -> tuple[Tier, Tier]:
-    kind = "" if exact else reference.name.rpartition(" - ")[2]
+    kind = "" if exact else reference.kind
     if kind == "phones":
         return _comparable_phones(reference, hypothesis)
 
@@ -237,7 +244,7 @@ def score(
                 raise FormatError(f"{name}: the hypothesis has no labels for this recording")
             for pair in _shared_tiers(name, annotation, found[partners[name]], names):
                 tier_score = scores.setdefault(pair[0].name, TierScore())
-                tier_score.add(*_comparable(*pair, exact), annotation.duration)
+                tier_score.add(*_comparable(*pair, exact), annotation.duration, annotation.start)
         except TiersError as error:
             scores.failures[name] = error
     if not scores:
@@ -270,7 +277,7 @@ def _by_name(
 def _partners(wanted: Iterable[str], found: Iterable[str]) -> dict[str, str]:
     """Recordings pair by sub-folder and stem, or by the stem where it is unique on both sides."""
     partners: dict[str, str] = {}
-    for key in (lambda name: PurePosixPath(name).name.casefold(), str.casefold, str):
+    for key in (lambda name: caseless(PurePosixPath(name).name), caseless, str):
         ours, theirs = Counter(map(key, wanted)), Counter(map(key, found))
         unique = {key(name): name for name in found if ours[key(name)] == theirs[key(name)] == 1}
         partners |= {name: unique[key(name)] for name in wanted if key(name) in unique}

@@ -10,8 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tiers.batch.outputs import Output, State, file_digest, guard_folder, is_among
-from tiers.corpus.attempts import warn
-from tiers.errors import OutputError
+from tiers.errors import OutputError, warn
 from tiers.files import PathLike, atomic_write
 
 

@@ -17,8 +17,7 @@ from itertools import count
 from pathlib import Path, PurePath
 from typing import Any, TextIO
 
-from tiers.corpus.attempts import warn
-from tiers.errors import OutputError
+from tiers.errors import OutputError, warn
 from tiers.files import PathLike, atomic_write, open_text, write_text
 
 RECEIPTS = ".tiers"

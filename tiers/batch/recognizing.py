@@ -6,7 +6,9 @@ from tiers.batch.report import Report
 from tiers.batch.settings import Lexicons, ModelSource, input_files, listed, prepare_model
 from tiers.batch.tables import Destination, Rows, guard_destination, tabulate
 from tiers.corpus import Corpus, OnFailure, Recording, read_corpus, sources
+from tiers.corpus.recording import Turn
 from tiers.files import PathLike
+from tiers.io.audio import load_audio
 
 
 def recognize_corpus(
@@ -25,20 +27,28 @@ def recognize_corpus(
     """Pick a word of `vocabulary` for each recording.
 
     The table goes to `output`, a path or an open file, or else into the report's `rows`. With
-    `n_best`, each recording has that many rows, and there is a column `rank`.
+    `n_best`, each recording has that many rows, and there is a column `rank`. Where a corpus
+    lists utterances, each gets its word, and there are the columns `start` and `end`.
     """
     given = sources(corpus)
     recordings = read_corpus(given)
     guard_destination(output, input_files(recordings, *given, vocabulary, model, *listed(lexicon)))
     ready = prepare_model(model, lexicon, phone_set)
     compiled = ready.vocabulary(vocabulary)
-    columns = ["word", "confidence", *["rank"] * (n_best > 1)]
+    timed = any(recording.utterances for recording in recordings)
+    columns = [*["start", "end"] * timed, "word", "confidence", *["rank"] * (n_best > 1)]
 
     def recognize(recording: Recording) -> Rows:
-        audio = recording.load(rate=ready.sample_rate, channel=channel)
-        best = ready.recognize(audio, compiled, n_best=n_best)
-        ranked = enumerate(best.alternatives, 1)
-        return [(word, round(share, 4), rank)[: len(columns)] for rank, (word, share) in ranked]
+        sound = recording.load(rate=ready.sample_rate, channel=channel)
+        turns = recording.utterances or [Turn(recording.speaker, 0.0, sound.duration, "")]
+        channels = {each: load_audio(sound, channel=each) for each in {t.channel for t in turns}}
+        rows: Rows = []
+        for turn in turns:
+            span = max(turn.start, 0.0), min(turn.end, sound.duration)
+            best = ready.recognize(channels[turn.channel].between(*span), compiled, n_best=n_best)
+            for rank, (word, share) in enumerate(best.alternatives, 1):
+                rows.append((*span * timed, word, round(share, 4), rank)[: len(columns)])
+        return rows
 
     report = tabulate(recognize, recordings, columns, output, "recognize", jobs, on_failure)
     report.guesses = compiled.guesses

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from tiers.batch.doubts import Doubts
 from tiers.corpus import OnFailure, Recording
-from tiers.corpus.attempts import attempt_each, named_error, warn
-from tiers.errors import TiersError
+from tiers.corpus.attempts import attempt_each, named_error
+from tiers.errors import TiersError, warn
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -36,6 +36,7 @@ class Report:
     finished, and `corrected` lists outputs that someone has edited and that were kept.
     `concerns` has a row for each doubtful stretch: the file, start, end, label, confidence and
     reason. `unaligned` lists the files where a tier was passed over, by its name and the reason.
+    `not_for_praat` lists the recordings that Praat would shift in time, or cannot open.
     """
 
     columns: Sequence[str] = ()
@@ -49,6 +50,7 @@ class Report:
     files: dict[str, Path] = field(default_factory=dict)
     concerns: list[tuple[str, float, float, str, float, str]] = field(default_factory=list)
     unaligned: dict[tuple[str, str], list[str]] = field(default_factory=dict)
+    not_for_praat: list[Path] = field(default_factory=list)
 
     def note(self, name: str, doubts: Doubts) -> None:
         """Enter the doubts about the file called `name`."""

@@ -3,15 +3,17 @@
 import os
 import pickle
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import tiers
-from tiers.annotation import Annotation
+from tiers.annotation import Annotation, Tier
 from tiers.batch.outputs import digest, file_digest
 from tiers.corpus import Corpus, Recording, read_corpus
-from tiers.errors import FormatError, LexiconError
+from tiers.corpus.recording import OTHER_SUFFIXES
+from tiers.errors import FormatError, LexiconError, TiersError
 from tiers.files import PACKAGE, PathLike, file_identity
 from tiers.io.audio import Audio
 
@@ -70,7 +72,11 @@ def input_files(recordings: Sequence[Recording], *others: object) -> Iterator[Pa
     """Every file that a run reads, which no output may replace."""
     yield from (Path(each) for each in others if isinstance(each, str | os.PathLike))
     for recording in recordings:
-        yield from (recording.audio, *recording.companions)
+        # A table beside a recording may be an earlier result. Its receipt protects it if it is not.
+        beside = (
+            each for each in recording.companions if each.suffix.lower() not in OTHER_SUFFIXES
+        )
+        yield from (recording.audio, *beside)
         yield from [recording.label_file] if recording.label_file else []
 
 
@@ -95,9 +101,11 @@ class Aligning:
     ipa: bool = False
     phones: bool = False
     speaker_tiers: tuple[str, ...] = ()
+    force: bool = False
+    tiers: tuple[str, ...] = ()
 
     def transcript(self, recording: Recording) -> str | Annotation:
-        transcript = recording.transcript()
+        transcript = recording.transcript(self.speaker_tiers)
         if transcript is None:
             recording.load()  # A missing or broken recording is the cause to name first.
             raise recording.missing_transcript()
@@ -111,18 +119,18 @@ class Aligning:
         return self.align(model, audio, self.transcript(recording))
 
     def align(self, model: "Model", audio: Audio, transcript: str | Annotation) -> Any:
-        others = []
-        if self.speaker_tiers and isinstance(transcript, Annotation):
-            speakers = [tier for tier in transcript if tier.name in self.speaker_tiers]
-            others = [tier for tier in transcript if tier.name not in self.speaker_tiers]
-            if not speakers:
-                raise FormatError(
-                    f"{audio.name}: its transcript has no tier named by --speaker-tier; "
-                    f"its tiers are {', '.join(transcript.names)}"
-                )
-            transcript = Annotation(speakers, transcript.duration)
-        alignment = model.align(
-            audio, transcript, syllables=self.syllables, ipa=self.ipa, phones=self.phones
-        )
-        alignment.tiers += others
-        return alignment
+        return model.align(audio, transcript, **vars(self))
+
+    def check_tiers(self, model: "Model", recordings: Sequence[Recording]) -> None:
+        """Refuse a `--tier` that neither the model nor any transcript has."""
+        made = ["words", "phones", "syllables", *model.tier_names, "mismatch"]
+        unknown = {name for name in self.tiers if Tier(name).kind not in made}
+        for recording in recordings:
+            with suppress(TiersError):
+                if unknown and isinstance(transcript := self.transcript(recording), Annotation):
+                    unknown -= set(transcript.names)
+        if unknown:
+            raise FormatError(
+                f"there is no tier {min(unknown)!r} to write; choose from {', '.join(made)}, "
+                "or a tier of the transcripts"
+            )

@@ -22,6 +22,7 @@ from tiers.batch.settings import (
 )
 from tiers.batch.summaries import CHECK_COLUMNS, summarise
 from tiers.corpus import Corpus, OnFailure, Recording, read_corpus, sources
+from tiers.corpus.folders import NOT_FOR_PRAAT
 from tiers.errors import OutputError, TiersError
 from tiers.files import PathLike
 from tiers.formats import read_annotation, textgrid
@@ -43,20 +44,25 @@ def align_corpus(
     ipa: bool = False,
     phones: bool = False,
     speaker_tiers: Sequence[str] = (),
+    force: bool = False,
+    tiers: Sequence[str] = (),
     jobs: int | None = None,
     on_failure: OnFailure | None = None,
 ) -> Report:
     """Align each recording with its transcript, and write TextGrids to the folder `output`.
 
     The folder also gets `confidences.tsv`, `guesses.dict` and `check.tsv`, whose rows, worst
-    first, are the report's. A rerun skips what is done and keeps what has been corrected.
+    first, are the report's. A rerun skips what is done and keeps what has been corrected. With
+    `force`, no transcript or utterance is refused. With `tiers`, only those are written.
     """
-    aligning = Aligning(syllables, ipa, phones, tuple(speaker_tiers))
+    syllables = syllables or "syllables" in tiers
+    aligning = Aligning(syllables, ipa, phones, tuple(speaker_tiers), force, tuple(tiers))
     given = sources(corpus)
     recordings = with_text(given, text)
     guard_folder(output)
     request = fingerprint(model, *listed(lexicon), (phone_set, channel, aligning))
     ready = prepare_model(model, lexicon, phone_set, phones=phones)
+    aligning.check_tiers(ready, recordings)
     job = _Job(ready, Path(output), request, channel, aligning)
     return _run(job, recordings, [*given, *listed(lexicon)], jobs, on_failure)
 
@@ -168,6 +174,8 @@ def _run(
             job, recordings, report, jobs=jobs, description=job.name, on_failure=on_failure
         ):
             report.skipped += status == "skipped"
+            if recording.audio.suffix.lower() in NOT_FOR_PRAAT:
+                report.not_for_praat.append(recording.audio)
             if status == "corrected":
                 report.corrected.append(job.folder / textgrid_name(recording))
             else:

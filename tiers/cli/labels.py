@@ -83,20 +83,22 @@ def score(output: Path | None, confusions: bool, **settings: Any) -> None:
 @click.option(
     "--to",
     metavar="FORMAT",
-    help="textgrid, short-textgrid, elan, htk, mlf, xwaves, timit, ctm, tsv or csv.",
+    help="textgrid, short-textgrid, elan, htk, mlf, xwaves, timit, ctm, tsv, csv, srt or vtt.",
 )
-@click.option("--tier", metavar="NAME", help="Write this tier alone.")
+@_tiers
 @click.option("--encoding", type=click.Choice(["utf-8", "utf-16"]), default="utf-8")
 @_sample_rate
-def convert(**settings: Any) -> None:
+def convert(tiers: tuple[str, ...], **settings: Any) -> None:
     """Convert label files, or folders of them, to another format."""
+    from tiers.corpus import conversion
+
     failed = []
 
     def on_failure(path: Path, error: Exception) -> None:
         failed.append(path)
         show_failure(path, error)
 
-    written = tiers.convert(**settings, on_failure=on_failure)
+    written = conversion.convert(**settings, tier=tiers, on_failure=on_failure)
     say(f"Wrote {count(len(written), 'file')}" + f"; {len(failed)} failed" * bool(failed) + ".")
     if failed:
         raise click.exceptions.Exit(1)

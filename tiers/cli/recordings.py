@@ -8,7 +8,7 @@ import click
 
 import tiers
 from tiers.cli import options
-from tiers.cli.messages import count, finish, say, show_failure
+from tiers.cli.messages import count, finish, quoted, say, show_failure
 
 
 @click.command()
@@ -57,6 +57,16 @@ def check(output: Path | None, **settings: Any) -> None:
 @click.option("--ipa", is_flag=True, help="Write phones in IPA.")
 @options.phones_given
 @options.speaker_tiers
+@click.option(
+    "--force", is_flag=True, help="Give every word an interval, and refuse no transcript."
+)
+@click.option(
+    "--tier",
+    "tiers",
+    multiple=True,
+    metavar="NAME",
+    help="Write only this tier. Repeat for several.",
+)
 @options.channel
 @options.workers
 def align(**settings: Any) -> None:
@@ -65,7 +75,7 @@ def align(**settings: Any) -> None:
     Writes a TextGrid for each, and confidences.tsv, guesses.dict and check.tsv. A rerun skips
     what is done, redoes what has changed, and keeps TextGrids that you have corrected.
     """
-    finish(tiers.align_corpus(**settings, on_failure=show_failure), "Aligned")
+    _finish_textgrids(tiers.align_corpus(**settings, on_failure=show_failure), "Aligned", settings)
 
 
 @click.command()
@@ -77,7 +87,17 @@ def align(**settings: Any) -> None:
 @options.workers
 def decode(**settings: Any) -> None:
     """Label recordings that have no transcript."""
-    finish(tiers.decode_corpus(**settings, on_failure=show_failure), "Decoded")
+    _finish_textgrids(tiers.decode_corpus(**settings, on_failure=show_failure), "Decoded", settings)
+
+
+def _finish_textgrids(report: Any, verb: str, settings: dict[str, Any]) -> None:
+    if report.not_for_praat:
+        say(
+            f"Praat shifts MP3 files in time and cannot open M4A or video, such as "
+            f"{report.not_for_praat[0]}. To see the results with their sound, run: "
+            f"tiers review {quoted(settings['output'])}"
+        )
+    finish(report, verb)
 
 
 @click.command()

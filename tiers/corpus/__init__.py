@@ -11,7 +11,7 @@ from tiers.corpus.manifests import MANIFEST_SUFFIXES, read_kaldi, read_manifest
 from tiers.corpus.recording import OnFailure, Recording, unusable
 from tiers.corpus.utterances import speaker_tiers
 from tiers.errors import FormatError, TiersError
-from tiers.files import PathLike
+from tiers.files import PathLike, caseless
 
 __all__ = ["Corpus", "OnFailure", "Recording", "read_corpus", "sources", "speaker_tiers"]
 
@@ -59,7 +59,7 @@ def _read(source: Path, companions: Companions) -> list[Recording]:
         recordings = list(read_manifest(source))
     elif source.suffix.lower() in (".xlsx", ".xls", ".ods"):
         raise FormatError(f"{source}: save this spreadsheet as CSV or tab-separated text")
-    elif source.suffix.lower() in COMPANION_SUFFIXES:
+    elif source.suffix.lower() in (*COMPANION_SUFFIXES, ".json"):
         raise FormatError(f"{source}: holds labels; give the recording, or the folder it is in")
     else:
         name, speaker = PurePosixPath(source.stem), speaker_of(source.parent)
@@ -94,18 +94,18 @@ def _with_unique_names(recordings: list[Recording]) -> list[Recording]:
 
     groups: dict[str, list[int]] = {}
     for index, recording in enumerate(recordings):
-        groups.setdefault(str(recording.name).casefold(), []).append(index)
+        groups.setdefault(caseless(str(recording.name)), []).append(index)
     taken = Counter(groups.keys())
     for indices in (group for group in groups.values() if len(group) > 1):
         for rename in (with_folder, with_extension, lambda recording: str(recording.name)):
             names = [rename(recordings[index]) for index in indices]
-            if len({name.casefold() for name in names}) == len(names):
+            if len(set(map(caseless, names))) == len(names):
                 break
         for index, name in zip(indices, names, strict=True):
             unique = name
-            while taken[unique.casefold()]:
-                unique = f"{name}_{taken[name.casefold()]}"
-                taken[name.casefold()] += 1
-            taken[unique.casefold()] += 1
+            while taken[caseless(unique)]:
+                unique = f"{name}_{taken[caseless(name)]}"
+                taken[caseless(name)] += 1
+            taken[caseless(unique)] += 1
             recordings[index] = replace(recordings[index], name=PurePosixPath(unique))
     return recordings

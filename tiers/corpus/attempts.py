@@ -7,15 +7,11 @@ from functools import partial
 from typing import Any, TypeVar
 
 from tiers.corpus.recording import OnFailure, Recording
-from tiers.errors import TiersError, TiersWarning, unforeseen
+from tiers.errors import TiersError, TiersWarning, unforeseen, warn
 from tiers.util import parallel
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-
-
-def warn(message: object) -> None:
-    warnings.warn(str(message), TiersWarning, stacklevel=3)
 
 
 def attempt_each(

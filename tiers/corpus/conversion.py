@@ -1,17 +1,24 @@
 """Label files from one format to another."""
 
 import os
-import warnings
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from tiers.annotation import Annotation
 from tiers.corpus.folders import walk
 from tiers.corpus.manifests import confined
-from tiers.errors import FormatError, OutputError, TiersError, TiersWarning
-from tiers.files import PathLike, read_text
-from tiers.formats import EXTENSIONS, FORMATS, read_annotations, write_annotation, write_annotations
-from tiers.formats.lines import is_timed
+from tiers.errors import FormatError, OutputError, TiersError, warn
+from tiers.files import PathLike
+from tiers.formats import (
+    EXTENSIONS,
+    FORMATS,
+    Choice,
+    has_times,
+    read_annotations,
+    write_annotation,
+    write_annotations,
+)
 from tiers.formats.times import spanning
 
 _MANY = (".mlf", ".ctm")
@@ -22,7 +29,7 @@ def convert(
     output: PathLike,
     *,
     to: str | None = None,
-    tier: str | None = None,
+    tier: Choice = None,
     encoding: str = "utf-8",
     sample_rate: int | None = None,
     on_failure: Callable[[Path, TiersError], None] | None = None,
@@ -36,7 +43,7 @@ def convert(
 
     def fail(path: Path, error: TiersError) -> None:
         if on_failure is None:
-            warnings.warn(str(error), TiersWarning, stacklevel=3)
+            warn(error)
         else:
             on_failure(path, error)
 
@@ -90,7 +97,7 @@ def read_label_files(
 
 
 def _refuse_existing(path: Path) -> None:
-    if path.exists():
+    if os.path.lexists(path):
         raise OutputError(f"{path}: exists already; choose another name, or delete it first")
 
 
@@ -111,8 +118,17 @@ def _label_files(root: Path) -> Iterator[Path]:
     """Tables are left out: in a folder they are more often manifests or measurements."""
     for folder, names in walk(root):
         for name in names:
-            if FORMATS.get(Path(name).suffix.lower()) not in (None, "tsv", "csv"):
+            suffix = Path(name).suffix.lower()
+            if FORMATS.get(suffix) not in (None, "tsv", "csv") or (
+                suffix == ".json" and _is_transcript(folder / name)
+            ):
                 yield folder / name
+
+
+def _is_transcript(path: Path) -> bool:
+    with suppress(TiersError):
+        return has_times(path)
+    return False
 
 
 def _read_together(
@@ -120,11 +136,12 @@ def _read_together(
 ) -> list[tuple[str, Annotation]]:
     merged: dict[str, Annotation] = {}
     for path in paths:
-        if path.suffix.lower() == ".lab" and not is_timed(read_text(path)):
+        if path.suffix.lower() == ".lab" and not has_times(path):
             continue  # A transcript.
         for name, annotation in read_annotations(path, sample_rate=sample_rate).items():
             if earlier := merged.get(name):
                 duration = max(annotation.duration, earlier.duration)
-                annotation = spanning([*annotation, *earlier], duration)
+                start = min(annotation.start, earlier.start)
+                annotation = spanning([*annotation, *earlier], duration, start)
             merged[name] = annotation
     return [(str(confined(f"{folder}/{name}")), each) for name, each in merged.items()]

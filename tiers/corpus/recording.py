@@ -1,22 +1,26 @@
 """One recording of a corpus, and the way to its transcript and labels."""
 
+import math
 import re
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from tiers import limits
 from tiers.annotation import Annotation, Interval, Tier
-from tiers.corpus.utterances import as_transcript, has_phones, with_standard_names
+from tiers.corpus.utterances import as_transcript, has_phones, in_audio_time, with_standard_names
 from tiers.errors import AudioError, FormatError, TiersError
 from tiers.files import read_text
-from tiers.formats import read_annotation
-from tiers.formats.lines import is_timed
+from tiers.formats import has_times, read_annotation
+from tiers.formats.times import spanning
 from tiers.io.audio import Audio, load_audio, open_audio
 
 # Where a recording has several files beside it, the first that has what is needed wins.
-TRANSCRIPT_SUFFIXES = (".lab", ".txt", ".textgrid", ".eaf", ".wrd")
+TRANSCRIPT_SUFFIXES = (".lab", ".txt", ".textgrid", ".eaf", ".wrd", ".vtt", ".srt")
+# Files of these kinds are more often something else.
+OTHER_SUFFIXES = (".json", ".tsv", ".csv")
 LABEL_SUFFIXES = (".textgrid", ".eaf", ".phn", ".lab")
 
 _TIMIT_SAMPLE_NUMBERS = re.compile(r"\A\s*0\s+\d{4,}\s+(?=\S)")
@@ -52,9 +56,12 @@ class Recording:
         channel = self.channel if channel is None else channel
         return load_audio(self.audio, rate=rate, channel=channel)
 
-    def transcript(self) -> str | Annotation | None:
-        """The words spoken: plain text, or utterance intervals (see `speaker_tiers`)."""
-        transcript = self._find_transcript()
+    def transcript(self, wanted: Collection[str] = ()) -> str | Annotation | None:
+        """The words spoken: plain text, or utterance intervals (see `speaker_tiers`).
+
+        A file with one of the `wanted` tiers is taken as it is, even if it is aligned already.
+        """
+        transcript = self._find_transcript(wanted)
         if isinstance(transcript, str):
             words = len(transcript.split())
             limits.enforce(self.audio, words, limits.TRANSCRIPT_WORDS, "words", "cut it into parts")
@@ -65,7 +72,7 @@ class Recording:
         if self.label_file is not None:
             return self.read_labels(self.label_file)
         for path in self._companions(LABEL_SUFFIXES):
-            if path.suffix.lower() == ".lab" and not is_timed(read_text(path)):
+            if path.suffix.lower() == ".lab" and not has_times(path):
                 continue
             if has_phones(labels := self.read_labels(path)):
                 if "words" not in labels:
@@ -91,29 +98,45 @@ class Recording:
             path for each in suffixes for path in self.companions if path.suffix.lower() == each
         ]
 
-    def _find_transcript(self) -> str | Annotation | None:
+    def _find_transcript(self, wanted: Collection[str]) -> str | Annotation | None:
         if self.text is not None:
             return self.text
-        if self.utterances:
-            turns: dict[str, list[Interval]] = {}
-            for speaker, start, end, text, _ in self.utterances:
-                turns.setdefault(speaker, []).append(Interval(start, end, text))
-            duration = max(turn.end for turn in self.utterances)
-            return Annotation((Tier(name, sorted(each)) for name, each in turns.items()), duration)
+        if any(turn.text for turn in self.utterances):
+            return self._turns_as_tiers()
         named = [self.label_file] if self.label_file else []
-        for path in self._companions(TRANSCRIPT_SUFFIXES) + named:
-            if path.suffix.lower() in (".lab", ".txt"):
-                text = read_text(path)
-                if path.suffix.lower() == ".txt" or not is_timed(text):
-                    if text := " ".join(_TIMIT_SAMPLE_NUMBERS.sub("", text).split()):
-                        return text
-                    continue
-            if (transcript := as_transcript(read_labels_of(self.audio, path))) is not None:
-                return transcript
-        return None
+        paths = [*self._companions(TRANSCRIPT_SUFFIXES), *named, *self._companions(OTHER_SUFFIXES)]
+        return next(
+            filter(None, (read_transcript(each, self.audio, wanted) for each in paths)), None
+        )
+
+    def _turns_as_tiers(self) -> Annotation:
+        open_ended = any(turn.end == math.inf for turn in self.utterances)
+        duration = self.load().duration if open_ended else math.inf
+        voices: dict[tuple[str, int | None], list[Interval]] = {}
+        for speaker, start, end, text, channel in self.utterances:
+            interval = Interval(start, max(duration, start) if end == math.inf else end, text)
+            voices.setdefault((speaker, channel), []).append(interval)
+        tiers = Counter(speaker for speaker, _ in voices)
+        names = (who if tiers[who] == 1 else f"{who} (channel {n or 'any'})" for who, n in voices)
+        return spanning(
+            Tier(name, sorted(intervals), speaker=who, channel=channel)
+            for name, ((who, channel), intervals) in zip(names, voices.items(), strict=True)
+        )
 
 
 OnFailure = Callable[[Recording, TiersError], None]
+
+
+def read_transcript(
+    path: Path, audio: Path | None = None, wanted: Collection[str] = ()
+) -> str | Annotation | None:
+    """The transcript in a file of any format, if it has one."""
+    if not has_times(path):
+        if path.suffix.lower() in OTHER_SUFFIXES:
+            return None
+        return _TIMIT_SAMPLE_NUMBERS.sub("", read_text(path)).strip() or None
+    labels = read_annotation(path) if audio is None else read_labels_of(audio, path)
+    return labels if any(name in labels for name in wanted) else as_transcript(labels, path)
 
 
 def read_labels_of(audio: Path, path: Path) -> Annotation:
@@ -122,7 +145,8 @@ def read_labels_of(audio: Path, path: Path) -> Annotation:
     if path.suffix.lower() in (".phn", ".wrd"):
         with open_audio(audio) as stream:
             rate = stream.samplerate
-    return read_annotation(path, recording=audio.stem, sample_rate=rate)
+    labels = read_annotation(path, recording=audio.stem, sample_rate=rate)
+    return in_audio_time(labels, load_audio(audio, channel=1).duration) if labels.start else labels
 
 
 def unusable(path: Path, problem: object) -> Recording:

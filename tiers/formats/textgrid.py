@@ -1,13 +1,21 @@
 """Praat's TextGrid text files, long and short.
 
 Both forms are one stream of numbers and quoted strings: Praat skips everything between them.
+We read them ourselves, as the libraries refuse repeated tier names or change labels.
 """
 
 import re
 
 from tiers.annotation import Annotation, Tier
 from tiers.errors import FormatError
-from tiers.formats.times import checked, parse_time, spanning, without_gaps
+from tiers.formats.times import (
+    check_range,
+    checked,
+    parse_time,
+    spanning,
+    without_gaps,
+    without_overlaps,
+)
 
 _VALUE = re.compile(
     r"""(?: [\s=]++ | ![^\n]*+ | [^\s="<\d+.\-][^\s=]*+ )*+
@@ -51,12 +59,13 @@ def parse(text: str, place: object) -> Annotation:
     values = _Values(text, place)
     if values.values[1:2] != ['"TextGrid"']:
         raise FormatError(f"{place}: not a TextGrid; in Praat, use 'Save as text file'")
-    _, duration = values.times(values.take(4)[2:])
+    start, duration = values.times(values.take(4)[2:])
+    check_range([start, duration], place)
     count = values.count() if values.take(1) == ["<exists>"] else 0
     tiers = [_parse_tier(values) for _ in range(count)]
     if values.position < len(values.values):
         raise FormatError(f"{place}: the TextGrid holds more than its 'size' lines say; mend them")
-    return spanning(tiers, duration)
+    return spanning(tiers, duration, start)
 
 
 def _parse_tier(values: _Values) -> Tier:
@@ -74,25 +83,27 @@ def _parse_tier(values: _Values) -> Tier:
 
 def render(annotation: Annotation, place: object, *, short: bool = False) -> str:
     """A TextGrid's text. Every interval tier covers the whole duration, as Praat requires."""
-    duration = spanning(annotation.tiers, annotation.duration).duration
+    tiers = [tier if tier.points else without_overlaps(tier, place) for tier in annotation]
+    whole = spanning(tiers, annotation.duration, annotation.start)
+    start, duration = whole.start or 0, whole.duration
     parts = ['File type = "ooTextFile"\nObject class = "TextGrid"\n\n']
     size = len(annotation.tiers)
     if short:
-        parts.append(f"0\n{duration}\n<exists>\n{size}\n")
+        parts.append(f"{start}\n{duration}\n<exists>\n{size}\n")
     else:
         parts.append(
-            f"xmin = 0 \nxmax = {duration} \ntiers? <exists> \nsize = {size} \nitem []: \n"
+            f"xmin = {start} \nxmax = {duration} \ntiers? <exists> \nsize = {size} \nitem []: \n"
         )
-    for number, tier in enumerate(annotation.tiers, 1):
+    for number, tier in enumerate(tiers, 1):
         kind, unit = ("TextTier", "points") if tier.points else ("IntervalTier", "intervals")
-        items = _points(tier, short) if tier.points else _intervals(tier, duration, place, short)
+        items = _points(tier, short) if tier.points else _intervals(tier, whole, short)
         name = _escape(tier.name)
         if short:
-            parts.append(f'"{kind}"\n"{name}"\n0\n{duration}\n{len(items)}\n')
+            parts.append(f'"{kind}"\n"{name}"\n{start}\n{duration}\n{len(items)}\n')
         else:
             parts.append(
                 f'    item [{number}]:\n        class = "{kind}" \n        name = "{name}" \n'
-                f"        xmin = 0 \n        xmax = {duration} \n"
+                f"        xmin = {start} \n        xmax = {duration} \n"
                 f"        {unit}: size = {len(items)} \n"
             )
         parts += items
@@ -103,8 +114,8 @@ def _escape(label: str) -> str:
     return label.replace('"', '""')
 
 
-def _intervals(tier: Tier, duration: float, place: object, short: bool) -> list[str]:
-    edges, labels = without_gaps(tier, duration, place)
+def _intervals(tier: Tier, whole: Annotation, short: bool) -> list[str]:
+    edges, labels = without_gaps(tier, whole.start, whole.duration)
     times = list(map(repr, edges))
     if '"' in "".join(labels):
         labels = list(map(_escape, labels))

@@ -59,6 +59,13 @@ class Audio:
     channel: int | None = None
     mix: Mix | None = field(default=None, repr=False)
 
+    def between(self, start: float, end: float) -> "Audio":
+        """The stretch between two times that lie in the recording."""
+        if end - start >= self.duration:
+            return self
+        samples = self.samples[round(start * self.rate) : round(end * self.rate)]
+        return Audio(samples, self.rate, end - start, self.name)
+
 
 AudioSource = PathLike | ArrayLike | Audio
 

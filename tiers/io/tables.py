@@ -4,6 +4,7 @@ import csv
 import io
 import math
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from itertools import chain
@@ -16,6 +17,7 @@ from tiers.files import PathLike, atomic_write, open_text, read_text
 
 SEPARATORS = "\t,;|"
 _TITLE_LINES = 30
+_MOST_COLUMNS = 2**14  # As in Excel.
 _TEXTS = (str, Path)
 # A spreadsheet would run these as formulas. A leading apostrophe keeps them text; reading takes
 # it off again. A lone sign, or SAMPA's @, is no formula.
@@ -38,7 +40,7 @@ def read_table(
     """
     lines = read_text(path, keep_returns=True).split("\n")
     start, separator, header = _find_header(path, lines, required, aliases or {})
-    if repeated := [name for name in header if name and header.count(name) > 1]:
+    if repeated := [name for name, times in Counter(header).items() if name and times > 1]:
         raise FormatError(f"{path}, line {start + 1}: two columns mean '{repeated[0]}'; rename one")
     rows = []
     for offset, cells in split_rows(path, lines[start + 1 :], separator):
@@ -55,6 +57,16 @@ def read_table(
     return rows
 
 
+def has_header(path: PathLike, required: Sequence[str], aliases: Mapping[str, str]) -> bool:
+    """Whether `read_table` would find these columns."""
+    lines = read_text(path).split("\n", _TITLE_LINES)
+    try:
+        _find_header(path, lines, required, aliases)
+    except FormatError:
+        return False
+    return True
+
+
 def _column_names(cells: Iterable[str], aliases: Mapping[str, str]) -> list[str]:
     names = (re.sub(r"[\s_-]+", "_", cell.strip(' \t\r\xa0"#').lower()) for cell in cells)
     return [aliases.get(name, name) for name in names]
@@ -65,7 +77,7 @@ def _find_header(
 ) -> tuple[int, str, list[str]]:
     for number, line in enumerate(lines[:_TITLE_LINES]):
         for separator in sorted(SEPARATORS, key=line.count, reverse=True):
-            header = _column_names(line.split(separator), aliases)
+            header = _column_names(line.split(separator, _MOST_COLUMNS), aliases)
             if set(required) <= set(header):
                 return number, separator, header
     raise FormatError(
