@@ -72,6 +72,8 @@ def test_whatever_it_prints_gives_only_phones(printed, code):
         ("de", "der 3. Mai", 1, ["d ʁ ɪ t ə", "d ʁ aɪ"]),
         ("de", "1900", 0, ["n ɔʏ n ts eː n h ʊ n d ɐ t"]),
         ("ru", "в парке", 0, ["f"]),
+        ("ro", "s-a dus", 0, ["s a"]),
+        ("as", "যা\u09df", 0, ["dʒ a j"]),
         ("tr", "Irmak", 0, ["ɯ r m a k"]),
         ("sv-SE", "sju", 0, ["ɧ ʉ"]),
         ("zh-CN", "你好！他", 2, ["tʰ a"]),

@@ -80,6 +80,7 @@ def test_stress_marks_go_on_vowels(saved, line, expected):
         ("dog\t\ncat\tK AE1 T\n", "line 1: 'dog' has no pronunciation"),
         ("cat K AEE1 T\ndog D AO1 G\n", "line 1: 'AEE1' in 'cat' is no arpabet phone"),
         ("cat K AE1 T\ntack t ae1 k\n", "--phone-set custom"),
+        ("word,ipa\n,k a s a\nmesa,m e s a\n", "line 2: the word is missing"),
         ("cat 7.5 K AE1 T\n", "probability"),
         (lines("{1}\t{0}"), "before the words"),
     ],

@@ -186,6 +186,7 @@ def test_no_phone_is_dropped(text, phones):
     [
         ("A: well\nB: yes", "well yes"),
         ("A: well B: yes", "well yes"),
+        ("Mary: so John: yes Mary: no John: oh", "so yes no oh"),
         ("Well. SPEAKER_01: yes", "Well yes"),
         ("Mary: well\nJohn Smith: yes", "well yes"),
         ("01 I: well\n02 Speaker 2: yes\n03  no", "well yes no"),

@@ -18,7 +18,7 @@ from tiers.phonetics.scripts import HAN, script_of
 # eSpeak's own voice for `zh` reads the pinyin of many characters as if it were English.
 _MANDARIN = "cmn-latn-pinyin"
 _VOICES = {"zh": _MANDARIN, "cmn": _MANDARIN, "zh-hk": "yue", "zh-yue": "yue", "kmr": "ku"}
-_VOICES |= {"no": "nb", "nn": "nb", "es-mx": "es-419", "es-us": "es-419"}
+_VOICES |= {"chr": "chr", "no": "nb", "nn": "nb", "es-mx": "es-419", "es-us": "es-419"}
 # The languages whose voices read a script. Others name its letters, so the first reads it for them.
 _READERS = {
     "ARABIC": "ar fa ur sd ug ku ps",
@@ -29,6 +29,12 @@ _READERS = {
     "HIRAGANA": "ja",
     "KATAKANA": "ja",
     "THAI": "th",
+}
+# Usual ways to type a letter that a voice does not know, and would spell the word out for.
+_LETTERS = {
+    "as": {"\u09af\u09bc": "\u09df", "\u09a1\u09bc": "\u09dc", "\u09a2\u09bc": "\u09dd"},
+    "cv": dict(zip("ăĕçÿĂĔÇŸ", "ӑӗҫӳӐӖҪӲ", strict=True)),
+    "or": {"\u0b4d\u0b71": "\u0b4d\u0b2c"},
 }
 # How years before 2000 are said, where eSpeak knows only the amount.
 _YEARS = {"de": "{} hundert {}", "nl": "{} {}", "sv": "{} hundra {}", "da": "{} hundrede og {}"}
@@ -80,7 +86,7 @@ class Espeak:
         pieces = [
             (voice, piece)
             for clause in clauses
-            for voice, words in groupby(map(_plain, clause), self._voice_of)
+            for voice, words in groupby(map(self._readable, clause), self._voice_of)
             for piece in _pieces(words)
         ]
         lines: dict[str, list[str]] = {}
@@ -95,6 +101,11 @@ class Espeak:
                 readings = (said[voice][each] for each in (word, *_respellings(word, voice)))
                 found.append(_distinct([share, *(tuple(chain(*each)) for each in readings)]))
         return found
+
+    def _readable(self, word: str) -> str:
+        for typed, known in _LETTERS.get(self.voice, {}).items():
+            word = word.replace(typed, known)
+        return _plain(word)
 
     def _voice_of(self, word: str) -> str:
         """Its own, unless the word is in a script that this voice cannot read."""
@@ -116,7 +127,9 @@ def _said(voice: str, lines: list[str]) -> dict[str, list[Pronunciation]]:
 
 
 def _respellings(word: str, voice: str) -> list[str]:
-    """Other ways to say a numeral, written so that eSpeak finds them."""
+    """Other ways to say a word, written so that eSpeak finds them."""
+    if re.match(r"[^\W\d]-[^\W\d]", word):  # Romanian `s-a` does not start with a letter's name
+        return [word.replace("-", "", 1)]
     if word[-1:] == "." and word[:-1].isdigit():
         return _respellings(word[:-1], voice)
     if re.fullmatch(r"1[1-9]\d\d", word) and _language(voice) in _YEARS:
@@ -138,7 +151,7 @@ def _plain(word: str) -> str:
     word = re.sub("[\uff01-\uffee]+", lambda wide: unicodedata.normalize("NFKC", wide[0]), word)
     letters = (
         letter if unicodedata.category(letter)[0] in "LMN" or letter in _KEPT_SIGNS else " "
-        for letter in re.sub("[’‘`´]", "'", word).replace("−", "-")
+        for letter in re.sub("[\u02b0-\u02ff]", "", re.sub("[’‘`´ʻʼ]", "'", word)).replace("−", "-")
     )
     return "".join(letters).encode()[:LONGEST_LINE].decode(errors="ignore").strip()
 

@@ -45,7 +45,7 @@ _REWRITES = {
 # In every language, after its own: eSpeak's ASCII names, and marks that are repeated or its own.
 _COMMON = (
     r"S>ʃ Z>ʒ N>ŋ X>χ A>ɑ E>ɛ I>ɪ O>ɔ U>ʊ @>ə :>ː \[>̪ r\.>ɽ s\.>ʂ z\.>ʐ t\.>ʈ d\.>ɖ n\.>ɳ l\.>ɭ"
-    r""" n\^>ɲ l\^>ʎ [-"^`.+#?!;]> (?<=[Vː]_)ʲ>j _ʲ>ʲ ([ʲː])\1+>\1 (?<=[bdɖɡɟʒ])ʰ>ʱ"""
+    r""" n\^>ɲ l\^>ʎ [-"^`.+#?!;]> (?<=[Vː]_)ʲ>j ^_ʲ>_j _ʲ>ʲ ([ʲː])\1+>\1 (?<=[bdɖɡɟʒ])ʰ>ʱ"""
 )
 # Tones by eSpeak's number for them. Of Mandarin's it prints too little to tell 1 from 4.
 _TONES = {

@@ -20,7 +20,6 @@ from tiers.phonetics.dictionary import (
     sorted_lines,
     unaccented,
 )
-from tiers.phonetics.letters import LetterTable, read_letter_table
 from tiers.phonetics.lexicon_files import read_entries
 from tiers.phonetics.phone_sets import ARPABET, CMU_SYMBOLS, IPA, PhoneSet, Pronunciation
 from tiers.phonetics.word_lists import read_word_list
@@ -74,7 +73,11 @@ def _pronouncer(settings: dict[str, Any]) -> Pronouncer | None:
         from tiers.phonetics.espeak import Espeak
 
         return Espeak(str(settings["voice"]))
-    return LetterTable.of(settings["letters"]) if "letters" in settings else None
+    if "letters" in settings:
+        from tiers.phonetics.letters import LetterTable
+
+        return LetterTable.of(settings["letters"])
+    return None
 
 
 class Lexicon(Dictionary):
@@ -227,6 +230,8 @@ def read_lexicon(
 
 def read_letters(path: str | PathLike[str]) -> Lexicon:
     """A lexicon that pronounces by a table with the columns `Grapheme` and `IPA`."""
+    from tiers.phonetics.letters import read_letter_table
+
     return Lexicon([], (), IPA, read_letter_table(Path(path)))
 
 

@@ -104,7 +104,7 @@ def _under_header(rows: list[Row]) -> list[Row]:
         if weight is not None:
             columns.insert(1, slice(weight, weight + 1))
         return [
-            Row(line, [cell for part in columns for cell in cells[part]])
+            Row(line, [cell for part in columns for cell in cells[part] if any(cells[columns[0]])])
             if len(cells) > 1
             else Row(line, cells)
             for line, cells in rows[index + 1 :]
@@ -178,8 +178,10 @@ def _title_rows(rows: list[Row], entries: list[Entry]) -> int:
         familiar = 2 * sum(symbol in later for symbol in entry.phones) > len(entry.phones)
         prose = _is_prose(entry.phones) and not " ".join(entry.phones).isupper()
         set_apart = not entry.phones and rows[index + 1].line > row.line + 1
-        named = TITLE_WORD.search(cells[0]) and (
-            len(cells[0].split()) < 3 or _is_prose(entry.phones)
+        named = (
+            cells
+            and TITLE_WORD.search(cells[0])
+            and (len(cells[0].split()) < 3 or _is_prose(entry.phones))
         )
         if familiar or len(cells) > 1 or not (prose or set_apart or named):
             return index
@@ -250,6 +252,8 @@ def _in_segments(numbered: list[tuple[int, Entry]]) -> list[tuple[int, Entry]]:
 
 
 def _fault(entry: Entry, slips: set[str], phone_set: PhoneSet) -> str | None:
+    if not entry.word:
+        return "the word is missing; write it beside each of its pronunciations"
     if not entry.phones or _FRACTION.fullmatch(entry.phones[0]):
         return (
             f"{entry.word!r} has no pronunciation; write its phones after it, separated by spaces"

@@ -1,6 +1,7 @@
 """What transcribers write that is not speech: speakers' labels, pauses, noises and other marks."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
@@ -113,5 +114,5 @@ def _without_labels(text: str, is_word: Callable[[str], bool]) -> str:
     if codes.isdisjoint(labels) and not (starts_a_line and sum(m[0] in labels for m in found) > 1):
         return text
     if lines.count("\n") == 1:  # on one line, a turn may follow one that has no full stop
-        labels |= codes
+        labels |= codes | {label for label, n in Counter(m[0] for m in found).items() if n > 1}
     return _LABEL.sub(lambda match: "\n" if match[0] in labels else match[0], lines)

@@ -165,21 +165,18 @@ _UNITS = "tʃ|dʒ|[aeɔ]ɪ|[aoə]ʊ|[ɪeɛʊ]ə"
 _UNTIED_MARK = f"(?![{_TIES}]){_MARK}"
 # After a letter, ⁿ belongs to a stop or fricative that follows, if there is one.
 _OWN_MARK = f"(?![{_NASAL_ONSETS}][pbtdʈɖcɟkɡqɢfvszʃʒʘǀǁǃǂ]){_UNTIED_MARK}"
-_WRITTEN_PHONE = re.compile(
-    rf"[ˈˌ]?{_ONSET}*(?:{_UNITS}|.)(?:{_OWN_MARK}|[{_TIES}]{_UNTIED_MARK}*.?)*"
-)
+_WRITTEN_PHONE = rf"[ˈˌ]?{_ONSET}*(?:{_UNITS}|.)(?:{_OWN_MARK}|[{_TIES}]{_UNTIED_MARK}*.?)*"
 
 
 def _respelt(ipa: str) -> str:
     # Decomposing frees the diacritics of letters such as ã, but ç is a letter of its own.
     text = unicodedata.normalize("NFD", ipa).translate(_SPELLINGS)
-    text = re.sub("c([\u0334]?)\u0327", r"ç\1", text)
-    return re.sub("(?<=[ptʈckqsʃɬɕʂxχʷʲ])'$", "ʼ", text)
+    return re.sub("(?<=[ptʈckqsʃɬɕʂxχʷʲ])'$", "ʼ", text.replace("c\u0327", "ç"))
 
 
 def split_ipa(text: str) -> list[str]:
     """The phones of a transcription that has no spaces: `ˈtʃaɪld` gives `ˈtʃ aɪ l d`."""
-    return _WRITTEN_PHONE.findall(re.sub("[.‿]", "", _respelt(text)))
+    return re.findall(_WRITTEN_PHONE, re.sub("[.‿]", "", _respelt(text)))
 
 
 def untied(symbol: str) -> str:
@@ -215,7 +212,7 @@ def describe(ipa: str) -> Phone:
     return replace(
         phone,
         ipa=unicodedata.normalize("NFC", text),
-        airstream=_marked("airstream", segments),
+        airstream=phone.airstream if phone.airstream == "click" else _marked("airstream", segments),
         phonation=_marked("phonation", segments),
         secondary=_marked("secondary", segments),
         prenasalised=phone.prenasalised or segments[0].prenasalised,
@@ -244,6 +241,8 @@ def _segment(match: re.Match[str]) -> Phone:
     for mark in marks:
         phone = replace(phone, **_DIACRITICS.get(mark, {}))
     secondary = next((_SECONDARY[mark] for mark in marks if mark in _SECONDARY), phone.secondary)
+    if _LETTERS[letter].airstream == "click":  # even with an ejective release
+        phone = replace(phone, airstream="click")
     if phone.voiced and phone.aspirated:
         phone = replace(phone, phonation="breathy")
     if phone.voiced and not {"ˀ", "ʼ"}.isdisjoint(onset + _TONE.sub("", marks)):  # glottalised
@@ -312,7 +311,7 @@ def _tied(segments: list[Phone]) -> Phone | None:
         return replace(first, manner=manner, aspirated=last.aspirated, lateral=last.lateral)
     if first.manner == "nasal" and sonority(last) < sonority(first):
         return replace(last, prenasalised=True)
-    if first.manner == "fricative" and first.place != "glottal" and sonority(last) > 3:
+    if first.manner == "fricative" and first.place != "glottal" and sonority(last) > 4:
         return None  # a cluster
     return replace(max(segments, key=sonority), syllabic=any(part.syllabic for part in segments))
 

@@ -10,12 +10,11 @@ HAN = "\u3005-\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af
 _KANA = "\u3041-\u30fa\u30fc-\u30ff\uff66-\uff9f"
 # Thai and Lao, Tibetan, Burmese, Khmer.
 UNSPACED = f"{HAN}{_KANA}\u0e01-\u0eff\u0f40-\u0fbc\u1000-\u109f\u1780-\u17d3"
-_UNIT = re.compile(f"[{UNSPACED}]|[^{UNSPACED}]+")
 _LONGEST_GUESS = 40
 
 
 def is_unspaced(text: str) -> bool:
-    return not text.isascii() and bool(re.search(f"[{UNSPACED}]", text))
+    return max(text, default="") > "\u0e00" and bool(re.search(f"[{UNSPACED}]", text))
 
 
 def words_in(text: str, dictionary: Dictionary, *, han_apart: bool = True) -> list[str]:
@@ -52,7 +51,7 @@ def words_in(text: str, dictionary: Dictionary, *, han_apart: bool = True) -> li
 def _units(text: str) -> list[str]:
     """What a word cannot start inside: a letter with its marks, or a run of another script."""
     units: list[str] = []
-    for unit in _UNIT.findall(text):
+    for unit in re.findall(f"[{UNSPACED}]|[^{UNSPACED}]+", text):
         if units and (unicodedata.category(unit[0])[0] == "M" or unit in "ーゃゅょャュョ"):
             units[-1] += unit
         else:
