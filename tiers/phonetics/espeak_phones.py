@@ -13,13 +13,14 @@ from tiers.phonetics.phones import is_diacritic, split_ipa
 _VOWELS = "aeiouyæøœɐɑɒɔəɘɛɜɤɨɪɯɵʉʊʌʏ"
 # Rewrites are `pattern>replacement`, in order, over one word whose every phoneme has `_` on both
 # sides. In a pattern, V is a vowel letter, and ' is a stress mark or none.
-_INDIC = r"r\._h>ɽʱ r\.>ɽ c>tʃ ɟ>dʒ ʌ>ə (?<=_)([td])(?![ʃʒ̪])>\1̪ \+>"
+_INDIC = r"r\._h>ɽʱ r\.>ɽ c>tʃ ɟ>dʒ ʌ>ə h>ɦ (?<=_)([td])(?![ʃʒ̪])>\1̪ \+>"
 _REWRITES = {
     "ar": r"([aiu])\.>\1 s̪>sˤ t̪>tˤ",
     "ca": "tɕ>tʃ dʑ>dʒ ʑ>ʒ ɕ>ʃ pː>p",
     "cmn": r"ts\.>ʈʂ s\.>ʂ i\.>ʐ̩ i̪>z̩ (?<=[ptksʂɕ])h>ʰ onɡ>ʊ_ŋ ər>ɚ χ>x ɑ(?!u|\S?_ŋ)>a"
     r" (?<=_)(')i(?=V)>j_\1 (?<=_)(')u(?=V)>w_\1 (?<=_)(')y(?=V)>ɥ_\1"
     r" j_(?=[jɥ])> w_w>w",
+    "cs": "h>ɦ",
     "de": r"\?\?>ʊ_ɾ ɜ>ɐ ɔø>ɔʏ ɑ(?!̃)>a (?<=[Vː]_)[ɾr]_(?!'V)>ɐ̯_ [ɾr]>ʁ",
     "es": "pː>p",
     "et": r"\^>ʲ ɵ>ɤ",

@@ -73,14 +73,18 @@ def tokenize(text: str, lexicon: Lexicon, *, guess: bool = True) -> list[Token]:
 
     Without `guess`, a word that the lexicon lacks is a LexiconError.
     """
+    _limit(len(text.split()))
     words = list(islice(_written_words(text, lexicon), limits.TRANSCRIPT_WORDS + 1))
-    count = max(len(words), len(text.split()) if len(words) > limits.TRANSCRIPT_WORDS else 0)
-    limits.enforce("the transcript", count, limits.TRANSCRIPT_WORDS, "words", "split it")
+    _limit(len(words))
     if lexicon.pronouncer and guess:
         said = _pronounced(words, lexicon, lexicon.pronouncer)
     else:
         said = _verbalized(words, lexicon, guess)
     return [_noise(word.text, lexicon) if word.noise else next(said) for word in words]
+
+
+def _limit(count: int) -> None:
+    limits.enforce("the transcript", count, limits.TRANSCRIPT_WORDS, "words", "split it")
 
 
 def _noise(text: str, lexicon: Lexicon) -> Token:
