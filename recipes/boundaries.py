@@ -86,7 +86,7 @@ for name, results in aligned.items():
 header = ["aligner", "stops", "release, %", "voicing, %", "both, %"]
 print_table("/p t k/ before a vowel: within 10 ms of the hand labels", header, rows)
 
-inventory = model.engine.inventory.phones
+inventory = model.decoder.inventory.phones
 tier_set = default_tier_set(map(describe, inventory[2:]))
 spelling = PhoneMap(inventory, IPA, ARPABET)
 

@@ -17,7 +17,7 @@ import tiers
 from tiers.acoustic.hybrid import Hybrid
 from tiers.annotation import Annotation
 from tiers.corpus import Recording
-from tiers.frontend.log_mel import MARGIN, Wideband
+from tiers.frontend.log_mel import MARGIN, LogMel
 from tiers.io.audio import Audio, load_audio
 from tiers.paper.decoding import as_tier
 from tiers.paper.estimation import even_states
@@ -45,9 +45,9 @@ class NetworkSystem:
 
     def __init__(self, paper: PaperModel) -> None:
         self._paper, self._inventory = paper, paper.systems.inventory
-        self._wideband = Wideband.design()
+        self._wideband = LogMel.design()
         # The paper model's topology, with each label a phone of its own so that MONOS applies.
-        units = paper.engine.topology
+        units = paper.decoder.topology
         self._topology = units._replace(
             first_unit=np.arange(len(units.within) + 1, dtype=np.int32),
             within=np.full_like(units.within, -np.inf),

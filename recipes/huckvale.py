@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 from monos import PAPER, SYSTEMS, Experiment, beside, print_table, print_tier
 
-from tiers.paper.joint import joint_engine
+from tiers.paper.joint import joint_decoder
 from tiers.paper.words import WordList
 
 PAPER_WITHOUT_BIGRAMS = [(58.9, 86.6, 1.1), (61.9, 87.0, 4.2), (88.8, 92.6, 52.7)]  # section 4.5
@@ -32,7 +32,7 @@ def print_words(experiment: Experiment) -> None:
         rows.append(row(f"{name}, tier-by-tier matcher", found, PAPER_MATCHER[system]))
     found = map(listed.baseline_word, takes)
     rows.append(row("Baseline, vocabulary as grammar", found, PAPER_VOCABULARY_GRAMMAR))
-    alone = replace(model, engine=joint_engine(model.systems, label_weight=TIE_BREAKING_WEIGHT))
+    alone = replace(model, decoder=joint_decoder(model.systems, label_weight=TIE_BREAKING_WEIGHT))
     for name, joint in (("HMM tiers, joint search", alone), ("with the baseline's HMMs", model)):
         rows.append(row(name, (joint.recognize(take, words).word for take in takes)))
     print_table("Words", ["system", "words correct"], rows)

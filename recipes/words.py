@@ -98,8 +98,8 @@ print(
 )
 print(f"{100 * np.mean(confidences < 0.5):.1f}% of words in it.")
 
-vocabulary, engine = best.vocabulary(words), best.engine
-padded = (engine.frontend.frames(np.pad(take.samples, len(SILENCE))) for take in takes)
-exact = [vocabulary.recognize_exactly(engine.acoustics.scores(frames)).word for frames in padded]
+vocabulary, decoder = best.vocabulary(words), best.decoder
+padded = (decoder.frontend.frames(np.pad(take.samples, len(SILENCE))) for take in takes)
+exact = [vocabulary.recognize_exactly(decoder.acoustics.scores(frames)).word for frames in padded]
 differing = sum(result.word != word for result, word in zip(results, exact, strict=True))
 print(f"The pruned search and the exact one differ on {differing} of {len(words)} words.")

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 from tiers.errors import SearchError
 from tiers.phonetics.tier_set import parse_tier_set
-from tiers.search.joint import Product, timed_route
-from tiers.search.lattice import Costs, chains, transcript, word_tree
-from tiers.search.topology import GAP_PHONE, HUB, LEADS, TRAILS, build_topology
+from tiers.search.joint import Product, pdfs_of, timed_path
+from tiers.search.lattice import DELETED, Costs, Variant, confusion_network, transcript, word_tree
+from tiers.search.topology import CENTRE, GARBAGE_PHONE, LEADS, TRAILS, build_topology
 
 TIERS = parse_tier_set(
     """
@@ -56,13 +56,13 @@ def unit_strings(topology, phones):
 
 
 def skeleton(topology, units):
-    """The (states, streams) columns of a unit string, and the states that follow a junction."""
-    rows, junctions = [topology.columns[units[0], HUB, 0]], []
+    """The (states, streams) pdfs of a unit string, and the states that follow a junction."""
+    rows, junctions = [topology.pdfs[units[0], CENTRE, 0]], []
     for a, b in pairwise(units):
-        rows += [topology.columns[a, b, 0]] * int(topology.has_tail[a])
+        rows += [topology.pdfs[a, b, 0]] * int(topology.has_tail[a])
         junctions.append(len(rows))
-        rows += [topology.columns[a, b, 1]] * int(topology.has_head[b])
-        rows.append(topology.columns[b, HUB, 0])
+        rows += [topology.pdfs[a, b, 1]] * int(topology.has_head[b])
+        rows.append(topology.pdfs[b, CENTRE, 0])
     return np.array(rows), junctions
 
 
@@ -78,11 +78,9 @@ def brute_force(topology, phones, scores, lags):
             for entries in combinations(frames[1:], len(states)):
                 anchor = first + np.searchsorted(entries, frames, "right")
                 moves = np.diff(anchor) > 0
-                columns = rows[anchor, 0]
-                total = weight + scores[frames, columns].sum()
-                total += np.where(
-                    moves, topology.leave[columns[:-1]], topology.stay[columns[:-1]]
-                ).sum()
+                pdfs = rows[anchor, 0]
+                total = weight + scores[frames, pdfs].sum()
+                total += np.where(moves, topology.leave[pdfs[:-1]], topology.stay[pdfs[:-1]]).sum()
                 options = []
                 for k in (1, 2):
                     free = [
@@ -111,7 +109,7 @@ def brute_force(topology, phones, scores, lags):
 
 
 def random_scores(random, topology, n_frames):
-    return 2 * random.standard_normal((n_frames, topology.n_columns + 1)).astype("f4")
+    return 2 * random.standard_normal((n_frames, topology.n_pdfs + 1)).astype("f4")
 
 
 @given(
@@ -125,12 +123,12 @@ def test_the_best_score_is_that_of_brute_force(seed, word, n_frames, lags):
     topology = random_topology(random)
     scores = random_scores(random, topology, n_frames)
     expected = brute_force(topology, [0, *word, 0], scores, lags)
-    search = Product(chains([[0, *word, 0]]), topology, lags=lags)
+    search = Product(confusion_network(np.array([0, *word, 0]))[0], topology, lags=lags)
     if expected == -np.inf:
         with pytest.raises(SearchError):
-            search.routes(scores)
+            search.paths(scores)
     else:
-        assert search.routes(scores)[0].score == pytest.approx(expected, abs=1e-3)
+        assert search.paths(scores)[0].score == pytest.approx(expected, abs=1e-3)
 
 
 @settings(max_examples=15)
@@ -142,44 +140,68 @@ def test_a_tree_of_words_gives_the_word_that_brute_force_does(seed):
     words = [[A], [A, T], [A, Z], [T, A], [T]]
     expected = [brute_force(topology, [0, *word, 0], scores, True) for word in words]
     lattice, endings = word_tree([[(word, 0.0)] for word in words])
-    [route] = Product(lattice, topology, lags=True).routes(scores)
-    assert endings[route.last_node, 0] == np.argmax(expected)
-    assert route.score == pytest.approx(max(expected), abs=1e-3)
+    [path] = Product(lattice, topology, lags=True).paths(scores)
+    assert endings[path.last_node, 0] == np.argmax(expected)
+    assert path.score == pytest.approx(max(expected), abs=1e-3)
 
 
-def evidence_for(topology, inventory, *streams):
+def scores_for(topology, inventory, *streams):
     """Scores that favour, on each frame, the element that each stream's string names."""
-    scores = np.full((len(streams[0]), topology.n_columns + 1), -3, "f4")
+    scores = np.full((len(streams[0]), topology.n_pdfs + 1), -3, "f4")
     edges = topology.stream_edges
     for k, letters in enumerate(streams):
-        for column in range(edges[k], edges[k + 1]):
-            name = inventory.elements[topology.element[column]]
-            scores[[name.startswith(letter) for letter in letters], column] = 2
+        for pdf in range(edges[k], edges[k + 1]):
+            name = inventory.elements[topology.element[pdf]]
+            scores[[name.startswith(letter) for letter in letters], pdf] = 2
     scores[:, -1] = 0
     return scores
 
 
-def tier_of(route, topology, inventory, stream):
-    return [inventory.elements[e] for e in topology.element[route.columns(topology)[:, stream]]]
+def tier_of(path, topology, inventory, stream):
+    return [
+        inventory.elements[e] for e in topology.element[pdfs_of(path.steps, topology)[:, stream]]
+    ]
 
 
 def test_a_tier_follows_its_own_evidence_only_with_lags():
     topology, inventory = build_topology(TIERS)
     voicing = ["voiced"] * 9 + ["voiceless"] * 5
-    scores = evidence_for(topology, inventory, "a" * 6 + "z" * 8, voicing, "v" * 6 + "f" * 8)
+    scores = scores_for(topology, inventory, "a" * 6 + "z" * 8, voicing, "v" * 6 + "f" * 8)
     phones, edges = np.array([A, Z]), np.array([0, 6, 14])
-    free = timed_route(phones, edges, topology, scores, lags=True)
-    tied = timed_route(phones, edges, topology, scores, lags=False)
+    free, _ = timed_path(phones, edges, topology, scores, lags=True)
+    tied, _ = timed_path(phones, edges, topology, scores, lags=False)
     assert tier_of(free, topology, inventory, 1) == voicing
     assert tier_of(tied, topology, inventory, 1) == ["voiced"] * 6 + ["voiceless"] * 8
     assert free.visits()[1].tolist() == tied.visits()[1].tolist() == [0, 6, 14]
 
 
-def test_a_gap_passes_over_many_missing_words_in_few_frames():
+def test_garbage_passes_over_many_missing_words_in_few_frames():
     topology, inventory = build_topology(TIERS, with_tiers=False)
-    scores = evidence_for(topology, inventory, "a" * 30 + "z" * 30)
+    scores = scores_for(topology, inventory, "a" * 30 + "z" * 30)
     words = [[([A], 0.0)], *[[([T], 0.0)]] * 300, [([Z], 0.0)]]
-    lattice, origin = transcript(words, Costs(), gaps=True)
-    [route] = Product(lattice, topology, lags=False).routes(scores)
-    assert set(origin[route.nodes[lattice.phones[route.nodes] > GAP_PHONE], 0]) == {0, 301}
-    assert np.sum(lattice.phones[route.nodes] == GAP_PHONE) < 12
+    lattice, origin = transcript(words, Costs(2, 36, 5))
+    [path] = Product(lattice, topology, lags=False).paths(scores)
+    assert set(origin["word"][path.nodes[lattice.phones[path.nodes] > GARBAGE_PHONE]]) == {0, 301}
+    assert np.sum(lattice.phones[path.nodes] == GARBAGE_PHONE) < 12
+
+
+def test_in_a_hurry_a_phone_needs_only_one_frame():
+    topology, inventory = build_topology(TIERS, with_tiers=False)
+    scores = scores_for(topology, inventory, "pazazap")
+    lattice, _ = confusion_network(np.array([0, A, Z, A, Z, A, 0]))
+    with pytest.raises(SearchError):
+        Product(lattice, topology, lags=False).paths(scores)
+    [path] = Product(lattice, topology._replace(hurry=-1.0), lags=False).paths(scores)
+    assert path.nodes.tolist() == list(range(7))
+
+
+@pytest.mark.parametrize(
+    ("heard", "cost", "said"), [("t", 10, [A, T, A]), ("t", 99, [A, Z, A]), ("a", 5, [A, A])]
+)
+def test_a_variant_wins_where_the_sound_pays_its_cost(heard, cost, said):
+    topology, inventory = build_topology(TIERS, with_tiers=False)
+    scores = scores_for(topology, inventory, "a" * 6 + heard * 6 + "a" * 6)
+    variants = [Variant(1, T, cost), Variant(1, DELETED, cost)]
+    string, edges = np.array([A, Z, A]), np.array([0, 6, 12, 18])
+    path, phones = timed_path(string, edges, topology, scores, lags=False, variants=variants)
+    assert phones[path.visits()[1][:-1]].tolist() == said

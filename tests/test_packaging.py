@@ -54,7 +54,7 @@ def test_the_demo_runs_from_a_read_only_wheel_and_compiles_once(installed, tmp_p
     assert "happens once" in python("-m", "tiers", "demo")
     assert "selfish" in tiers.read_annotation(tmp_path / "tiers-demo/demo.TextGrid")["words"].labels
     assert (tmp_path / "tiers-demo/demo.png").read_bytes().startswith(b"\x89PNG")
-    assert "compiling" not in python("-m", "tiers", "align", "tiers-demo", "-o", "out")
+    assert "Compiling" not in python("-m", "tiers", "align", "tiers-demo", "-o", "out")
 
 
 def test_every_public_name_exists():

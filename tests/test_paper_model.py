@@ -11,7 +11,7 @@ from scipy.signal import butter, lfilter, sosfilt
 from tiers.acoustic.gaussian import Gaussians
 from tiers.corpus import read_corpus
 from tiers.errors import LexiconError, ModelError, SearchError, TiersError, TiersWarning
-from tiers.model import load
+from tiers.loading import load
 from tiers.paper.annotator import annotate
 from tiers.paper.estimation import embedded_counts
 from tiers.paper.hmm import Hmms

@@ -5,12 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tiers.frontend.log_mel import MARGIN
+from tiers.acoustic.interfaces import Arrays, Head
 from tiers.util.jit import kernel
 
 _BLOCK = 512  # frames whose activations stay in cache
@@ -27,10 +26,12 @@ def context_window(edges: Sequence[int]) -> NDArray[np.int64]:
 
 
 @dataclass(frozen=True, eq=False)
-class Network:
-    """Rectified hidden layers, and one linear output for each score column of every stream."""
+class Network(Head):
+    """Rectified hidden layers, and one linear output for each pdf of every stream."""
 
-    context: NDArray[np.int64]
+    name = "perceptron"
+
+    window: NDArray[np.int64]  # see `context_window`
     weights: list[NDArray[np.float32]]
     biases: list[NDArray[np.float32]]
 
@@ -38,13 +39,22 @@ class Network:
         widths = [len(self.weights[0]), *map(len, self.biases)]
         if [weights.shape for weights in self.weights] != list(pairwise(widths)):
             raise ValueError("the network's layers do not fit one another")
+        if self.window.shape[1:] != (2,) or np.any(np.diff(self.window) < 1) or self.context > 1000:
+            raise ValueError("the network's window is not a list of ranges of frames")
+
+    @property
+    def context(self) -> int:
+        return int(max(-self.window.min(), self.window.max() - 1))
+
+    @property
+    def layers(self) -> Network:
+        return self
 
     def log_joint(self, frames: NDArray[np.float32], out: NDArray[np.float32]) -> None:
-        """Fill (frames, columns) with log p(frame, column), but for a constant in each stream."""
         for start in range(0, len(out), _BLOCK):
             block = out[start : start + _BLOCK]
-            rows = np.arange(len(block)) + start + MARGIN
-            self.outputs(splice(frames, rows, self.context), block)
+            rows = np.arange(len(block)) + start + self.context
+            self.outputs(splice(frames, rows, self.window), block)
 
     def outputs(
         self, inputs: NDArray[np.float32], out: NDArray[np.float32] | None = None
@@ -55,17 +65,14 @@ class Network:
             layer = _sparse_product(layer, weights) if sparse else layer @ weights
         return np.add(layer, self.biases[-1], out=out)
 
-    def arrays(self) -> dict[str, NDArray[Any]]:
+    def arrays(self) -> Arrays:
         """Half precision halves the file, and changes no result that we measure."""
         weights = {f"weights{i}": w.astype(np.float16) for i, w in enumerate(self.weights)}
-        return (
-            {"context": self.context}
-            | weights
-            | {f"biases{i}": b for i, b in enumerate(self.biases)}
-        )
+        biases = {f"biases{i}": b for i, b in enumerate(self.biases)}
+        return {"context": self.window} | weights | biases
 
     @classmethod
-    def from_arrays(cls, arrays: dict[str, NDArray[Any]]) -> Network:
+    def from_arrays(cls, arrays: Arrays) -> Network:
         layers = range(sum(name.startswith("weights") for name in arrays))
         return cls(
             arrays["context"],
@@ -78,10 +85,8 @@ def splice(
     frames: NDArray[np.float32], rows: NDArray[np.int64], context: NDArray[np.int64]
 ) -> NDArray[np.float32]:
     """The network's input for each of the given rows of `frames`."""
-    if len(rows) and not MARGIN <= rows.min() <= rows.max() < len(frames) - MARGIN:
-        raise ValueError(f"rows must lie between {MARGIN} and {len(frames) - MARGIN}")
-    if np.abs(context).max() > MARGIN:
-        raise ValueError(f"the context reaches {np.abs(context).max()} frames; at most {MARGIN}")
+    if len(rows) and not -context.min() <= rows.min() <= rows.max() <= len(frames) - context.max():
+        raise ValueError(f"rows {rows.min()} to {rows.max()} lack their context in {len(frames)}")
     return _splice(frames, rows, context).reshape(len(rows), -1)
 
 

@@ -1,141 +1,204 @@
-"""A trained front end, acoustic model and topology, and what they make of a stretch of sound."""
+"""An acoustic model and a topology, and what they make of a stretch of sound."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
+from tiers.acoustic.calibration import Calibration
 from tiers.acoustic.durations import Durations
-from tiers.acoustic.hybrid import Hybrid
-from tiers.frontend.log_mel import MARGIN
-from tiers.search.joint import MAX_SHIFT, Product, Route, columns_of, run_edges, timed_route
-from tiers.search.lattice import BETWEEN_WORDS, phone_loop
-from tiers.search.topology import GAP_PHONE, PAUSE_PHONE, Inventory, Topology
+from tiers.acoustic.model import AcousticModel, Scores
+from tiers.alignment import departures
+from tiers.alignment.hypothesis import Hypothesis, TieredHypothesis
+from tiers.search.joint import MAX_SHIFT, Product, StatePath, pdfs_of, run_edges, timed_path
+from tiers.search.lattice import BETWEEN_WORDS, ORIGIN, Variant, phone_loop
+from tiers.search.product import Steps
+from tiers.search.topology import GARBAGE_PHONE, PAUSE_PHONE, Inventory, Topology
+from tiers.util.jit import kernel
 
-PIECE = 3000  # frames searched at a time, which bounds the memory of a long recording
+WINDOW = 3000  # frames searched at a time, which bounds the memory of a long recording
+_LOOKAHEAD = 150  # frames at a window's end that the search cannot be sure of
 _FREE_BEAM = 16.0
-
-
-class FrontEnd(Protocol):
-    def frames(self, samples: NDArray[np.float32]) -> NDArray[np.float32]:
-        """Features of 16 kHz samples, with MARGIN extra rows at each end."""
-
-
-class Reading(NamedTuple):
-    """The search's account of some frames: a string of phones, and every tier's path."""
-
-    phones: NDArray[np.int32]  # (n,), pauses and gaps included
-    lengths: NDArray[np.int64]  # (n,), in frames
-    origin: NDArray[np.int32]  # (n, 3): as in a WordLattice
-    steps: NDArray[np.int16]  # (frames, 3): as in a Route
-    posteriors: NDArray[np.float32]  # (frames, streams): of the phone, and of each tier's element
-    evidence: NDArray[np.float32]  # (frames,): the path's score, 0 being no better than chance
-
-    @property
-    def edges(self) -> NDArray[np.int64]:
-        return np.append(0, np.cumsum(self.lengths))
-
-    @classmethod
-    def joined(cls, readings: Sequence[Reading]) -> Reading:
-        return cls(*map(np.concatenate, zip(*readings, strict=True)))
+_CROSSOVER_REACH = 3  # frames
 
 
 @dataclass(frozen=True, eq=False)
-class Engine:
-    frontend: FrontEnd
-    acoustics: Hybrid
+class Decoder:
+    acoustics: AcousticModel
     topology: Topology
     inventory: Inventory
     bigram: NDArray[np.float32]  # (phones, phones) log weights, for decoding with no transcript
     lags: bool = True
     durations: Durations | None = None
-    # The shortfall at which a recognized word is as likely to be outside the list as in it.
-    doubt: float = 1.0
+    # (phones, phones): log odds that a phone is said as another, or at PAUSE_PHONE, not at all.
+    variant_odds: NDArray[np.float32] | None = None
 
     def __getstate__(self) -> dict[str, object]:
         return {name: getattr(self, name) for name in self.__dataclass_fields__}
 
-    def scores(self, frames: NDArray[np.float32], start: int, stop: int) -> NDArray[np.float32]:
-        """The scores of some of a recording's frames."""
-        return self.acoustics.scores(frames[start : stop + 2 * MARGIN])
+    @property
+    def calibration(self) -> Calibration:
+        return self.acoustics.calibration
 
-    def decode(self, frames: NDArray[np.float32]) -> Reading:
+    def decode(self, recording: Scores) -> TieredHypothesis:
         """The likeliest phones and tiers, with no transcript."""
-        readings, start, count = [], 0, len(frames) - 2 * MARGIN
-        while start < count:
-            scores = self.scores(frames, start, start + PIECE)
-            phones, edges = self._free_route(scores).visits()
-            kept = len(phones)
-            if start + len(scores) < count:
-                kept, cut = _last_pause(phones, edges)
-                edges, scores = np.append(edges[:kept], cut), scores[:cut]
-            origin = np.tile(np.array([0, BETWEEN_WORDS, 0], np.int32), (kept, 1))
-            readings.append(self.read(scores, phones[:kept], edges, origin))
-            start += len(scores)
-        return Reading.joined(readings)
+        pieces, start = [], 0
+        while start < len(recording):
+            scores = recording[start : start + WINDOW]
+            origin = np.full(len(self.bigram), np.array((0, BETWEEN_WORDS, 0), ORIGIN))
+            phones = np.arange(len(self.bigram), dtype=np.int32)
+            first = self.hypothesis(scores, self._free_path(scores), phones, origin)
+            stop = len(scores) if start + len(scores) == len(recording) else safe_cut(first)
+            pieces.append(self.second_pass(scores[:stop], first.between(0, stop)))
+            start += stop
+        return TieredHypothesis.joined(pieces)
 
-    def read(
+    def hypothesis(
+        self,
+        scores: NDArray[np.float32],
+        path: StatePath,
+        phones: NDArray[np.int32],
+        origin: NDArray[np.void],
+    ) -> Hypothesis:
+        """A path through nodes that have these `phones` and `origin`."""
+        nodes, edges = path.visits()
+        fit = self._llr(scores, path.steps), self.acoustics.ceiling(scores)
+        return Hypothesis(phones[nodes], np.diff(edges), origin[nodes], path.steps, *fit)
+
+    def second_pass(self, scores: NDArray[np.float32], first: Hypothesis) -> TieredHypothesis:
+        """Let the tiers find their own timing, and the phones depart from the dictionary."""
+        variants: Sequence[Variant] = ()
+        if self.variant_odds is not None and (weight := self.calibration.variant_weight):
+            variants = departures.proposals(
+                first, self.phone_llrs(scores), -weight * self.variant_odds
+            )
+        return self.timed(scores, first.phones, first.edges, first.origin, variants=variants)
+
+    def timed(
         self,
         scores: NDArray[np.float32],
         phones: NDArray[np.int32],
         edges: NDArray[np.int64],
-        origin: NDArray[np.int32],
+        origin: NDArray[np.void],
         *,
         shift: int = MAX_SHIFT,
-    ) -> Reading:
-        """Let the tiers find their own timing around a phone string that a first search chose."""
-        route = timed_route(phones, edges, self.topology, scores, lags=self.lags, shift=shift)
-        visited, edges = route.visits()
-        phones = phones[visited]
-        evidence = self.evidence(scores, route)
-        for gap in np.flatnonzero(phones == GAP_PHONE):
-            inside = slice(edges[gap], edges[gap + 1])
-            route.steps[inside] = self._free_route(scores[inside]).steps
-        posteriors = self._posteriors(scores, route.steps)
-        return Reading(phones, np.diff(edges), origin[visited], route.steps, posteriors, evidence)
+        variants: Sequence[Variant] = (),
+    ) -> TieredHypothesis:
+        """The second pass over a phone string whose frame edges are known to within `shift`."""
+        topology, posteriors = self.topology, self.acoustics.posteriors
+        path, said = timed_path(
+            phones, edges, topology, scores, lags=self.lags, shift=shift, variants=variants
+        )
+        visited, edges = path.visits()
+        lengths, said, expected = np.diff(edges), said[edges[:-1]], phones[visited]
+        fit = self._llr(scores, path.steps), self.acoustics.ceiling(scores)
+        for garbage in np.flatnonzero(said == GARBAGE_PHONE):
+            inside = slice(edges[garbage], edges[garbage + 1])
+            path.steps[inside] = self._free_path(scores[inside]).steps
+        elements = topology.element[pdfs_of(path.steps, topology)]
+        if self._voicing and (cost := self.calibration.voicing_cost) is not None:
+            stream, choices = self._voicing
+            heard = [posteriors(scores, stream, self._pdfs[[c] * len(scores)]) for c in choices]
+            elements[:, stream] = departures.voicing(elements[:, stream], choices, heard, cost)
+        spans = self._rivals[elements[:, : len(self.acoustics.stream_weights)]]
+        sure = np.stack([posteriors(scores, k, spans[:, k]) for k in range(spans.shape[1])], 1)
+        said_sure = sure[:, 0].copy()
+        if (changed := np.repeat(said != expected, lengths)).any():
+            spans = self._phone_pdfs[np.repeat(expected, lengths)[changed]]
+            sure[changed, 0] = posteriors(scores[changed], 0, spans)
+        return TieredHypothesis(
+            *(said, lengths, origin[visited], path.steps, *fit),
+            *(expected, elements, sure, said_sure, self._crossovers(scores, elements[:, 0])),
+        )
 
-    def evidence(self, scores: NDArray[np.float32], route: Route) -> NDArray[np.float32]:
-        return np.take_along_axis(scores, route.columns(self.topology), axis=1).sum(1)
+    def phone_llrs(self, scores: NDArray[np.float32]) -> NDArray[np.float32]:
+        """(frames, phones): the LLR of each phone's best pdf. Garbage has the pause's."""
+        return _maxima(scores, self._phone_pdfs) / self.acoustics.stream_weights[0]
 
-    def elements(self, steps: NDArray[np.int16]) -> NDArray[np.int32]:
-        """(frames, streams) indices into `inventory.elements`."""
-        return self.topology.element[columns_of(steps, self.topology)]
+    def _llr(self, scores: NDArray[np.float32], steps: Steps) -> NDArray[np.float32]:
+        return np.take_along_axis(scores, pdfs_of(steps, self.topology), axis=1).sum(1)
 
-    def _free_route(self, scores: NDArray[np.float32]) -> Route:
-        return self._loop.routes(scores, beam=_FREE_BEAM)[0]
-
-    def _posteriors(
-        self, scores: NDArray[np.float32], steps: NDArray[np.int16]
+    def _crossovers(
+        self, scores: NDArray[np.float32], subphones: NDArray[np.int32]
     ) -> NDArray[np.float32]:
-        spans = self._rivals[columns_of(steps, self.topology)]
-        streams = range(len(self.acoustics.stream_weights))
-        return np.stack([self.acoustics.posteriors(scores, k, spans[:, k]) for k in streams], 1)
+        edges, crossovers = run_edges(subphones), np.zeros(len(scores), np.float32)
+        offsets = np.arange(-_CROSSOVER_REACH, _CROSSOVER_REACH)
+        frames = edges[1:-1, None] + offsets
+        inside = (frames >= edges[:-2, None]) & (frames < edges[2:, None])
+        near = scores[frames[inside]]
+        old, new = (
+            self.acoustics.posteriors(near, 0, self._pdfs[side.repeat(inside.sum(1))]) + 1e-9
+            for side in (subphones[edges[:-2]], subphones[edges[1:-1]])
+        )
+        shares = np.zeros(frames.shape, np.float32)
+        shares[inside] = old / (old + new)
+        crossovers[edges[1:-1]] = (shares - (inside & (offsets < 0))).sum(1)
+        return crossovers
+
+    def _free_path(self, scores: NDArray[np.float32]) -> StatePath:
+        return self._loop.paths(scores, beam=_FREE_BEAM)[0]
 
     @cached_property
     def _loop(self) -> Product:
         return Product(phone_loop(self.bigram), self.topology, lags=False)
 
     @cached_property
+    def _pdfs(self) -> NDArray[np.int64]:
+        """(elements + 1, 2): the range of each element's pdfs."""
+        edges = np.searchsorted(self.topology.element, range(len(self.inventory.elements) + 2))
+        return np.stack((edges[:-1], edges[1:]), axis=1)
+
+    @cached_property
+    def _phone_pdfs(self) -> NDArray[np.int64]:
+        """(phones, 2): and of each phone's."""
+        subphones, units = self.topology.unit_elements[:, 0].copy(), self.topology.first_unit
+        subphones[GARBAGE_PHONE] = subphones[PAUSE_PHONE]
+        ends = self._pdfs[subphones[units[:-1]], 0], self._pdfs[subphones[units[1:] - 1], 1]
+        return np.stack(ends, axis=1)
+
+    @cached_property
     def _rivals(self) -> NDArray[np.int64]:
-        """(columns, 2): the range of columns that share a column's element, or its phone."""
-        topology = self.topology
-        group = np.arange(len(self.inventory.elements) + 1)
-        parts = topology.unit_elements[:, 0]
-        group[parts] = parts[topology.first_unit[topology.unit_phone]]
-        edges = run_edges(group[topology.element])
-        return np.repeat(np.stack((edges[:-1], edges[1:]), axis=1), np.diff(edges), axis=0)
+        """For each element, the pdfs whose probability is its own: a subphone has its phone's."""
+        spans, topology = self._pdfs.copy(), self.topology
+        spans[topology.unit_elements[:, 0]] = self._phone_pdfs[topology.unit_phone]
+        return spans
+
+    @cached_property
+    def _voicing(self) -> tuple[int, list[int]] | None:
+        """The stream that has the elements `voiced` and `voiceless`, and their numbers."""
+        names = self.inventory.elements
+        for stream, own in enumerate(self.topology.unit_elements.T):
+            found = {names[n]: int(n) for n in own if n < len(names)}
+            if stream and found.keys() >= {"voiced", "voiceless"}:
+                return stream, [found["voiced"], found["voiceless"]]
+        return None
 
 
-def _last_pause(phones: NDArray[np.int32], edges: NDArray[np.int64]) -> tuple[int, int]:
-    """Where to end a piece: how many phones to keep, and the frame. A pause is cut in two."""
-    middles = (edges[:-1] + edges[1:] + 1) // 2
-    for candidates, cuts in ((phones == PAUSE_PHONE, middles), (True, edges[1:])):
-        usable = np.flatnonzero(candidates & (cuts > PIECE // 3) & (cuts < PIECE - 100))
-        if len(usable):
-            return int(usable[-1]) + 1, int(cuts[usable[-1]])
-    return len(phones), int(edges[-1])
+def safe_cut(hypothesis: Hypothesis) -> int:
+    """Where a window may end: late, and if possible in a pause, or else between two words."""
+    edges = hypothesis.edges
+    latest = int(edges[-1]) - _LOOKAHEAD
+    middles = np.minimum((edges[:-1] + edges[1:]) // 2, latest)
+    middles = np.maximum(middles, np.minimum(edges[1:] - _LOOKAHEAD, latest))
+    idle = (hypothesis.phones <= GARBAGE_PHONE) & ~hypothesis.in_word & (middles >= edges[:-1] + 5)
+    starts = edges[:-1][(hypothesis.origin["position"] == 0) & (edges[:-1] <= latest)]
+    for cuts in (middles[idle], starts):
+        if len(cuts) and cuts[-1] > latest // 2:
+            return int(cuts[-1])
+    return int(starts[-1]) or int(edges[-1])
+
+
+@kernel
+def _maxima(scores: NDArray[np.float32], spans: NDArray[np.int64]) -> NDArray[np.float32]:
+    maxima = np.empty((len(scores), len(spans)), np.float32)
+    for t in range(len(scores)):
+        for i in range(len(spans)):
+            best = scores[t, np.uint32(spans[i, 0])]
+            for pdf in range(np.uint32(spans[i, 0] + 1), np.uint32(spans[i, 1])):
+                best = max(best, scores[t, pdf])
+            maxima[t, i] = best
+    return maxima

@@ -1,4 +1,4 @@
-"""From the search's reading, in frames, to tiers of labelled intervals, in seconds."""
+"""From the search's hypothesis, in frames, to tiers of labelled intervals, in seconds."""
 
 from __future__ import annotations
 
@@ -7,17 +7,20 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from tiers.alignment.decoder import Engine, Reading
+from tiers.alignment.decoder import Decoder
+from tiers.alignment.hypothesis import TieredHypothesis
 from tiers.annotation import Tier
 from tiers.search.joint import run_edges
 
 
-def model_tiers(engine: Engine, reading: Reading, times: NDArray[np.float64]) -> list[Tier]:
+def model_tiers(
+    decoder: Decoder, found: TieredHypothesis, times: NDArray[np.float64]
+) -> list[Tier]:
     """The model's own tiers. `times` gives the time of every frame edge."""
-    elements, names = engine.elements(reading.steps), engine.inventory.elements
+    elements, names = found.elements, decoder.inventory.elements
     return [
-        grouped(name, elements[:, stream], names, times, reading.posteriors[:, stream])
-        for stream, name in enumerate(engine.inventory.tiers, 1)
+        grouped(name, elements[:, stream], names, times, found.posteriors[:, stream])
+        for stream, name in enumerate(decoder.inventory.tiers, 1)
     ]
 
 
@@ -36,9 +39,6 @@ def grouped(
     edges = run_edges(keys[lasting])
     firsts = lasting[edges[:-1]]
     text = [labels[key] if key >= 0 else "" for key in keys[firsts].tolist()]
-    sure = np.where(keys[firsts] >= 0, means(confidences[lasting], edges), np.nan)
+    means = np.add.reduceat(confidences[lasting], edges[:-1], dtype=np.float64) / np.diff(edges)
+    sure = np.where(keys[firsts] >= 0, means, np.nan)
     return Tier.from_edges(name, np.append(times[firsts], times[-1]), text, sure)
-
-
-def means(values: NDArray[np.floating], edges: NDArray[np.int64]) -> NDArray[np.float64]:
-    return np.add.reduceat(values, edges[:-1], dtype=np.float64) / np.diff(edges)

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from itertools import compress, pairwise
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,9 +14,6 @@ from tiers.util.jit import kernel
 
 RATE = 16000
 HOP = FRAMES.hop(RATE)
-# Rows of silence on either side of a recording's frames: a model that looks past the end of a
-# trimmed word then sees what it would see in an untrimmed one.
-MARGIN = 20
 
 _BANDS = 32
 _FFT = 512
@@ -36,39 +33,51 @@ _LOW, _HIGH = 4, 22  # the bands from about 300 to 3400 Hz, which every channel 
 _UNIT, _CENTRE = 3.0, 0.5  # bring the features to about unit variance and zero mean
 
 
-@dataclass(frozen=True, eq=False)
-class Wideband:
+class Cues(NamedTuple):
+    """What a phonetician reads from each frame. Levels are decibels from the mean of speech."""
+
+    low: NDArray[np.float32]  # below 350 Hz
+    middle: NDArray[np.float32]  # from 500 to 3400 Hz
+    high: NDArray[np.float32]  # above 4000 Hz
+    periodicity: NDArray[np.float32]  # from 0 to 1
+    voice_odds: NDArray[np.float32]  # log odds that it is voiced
+
+
+class LogMel(NamedTuple):
     """Features that ignore gain and, given a few seconds of speech, the channel's colour."""
 
     mel: NDArray[np.float32]  # (FFT bins, bands), with pre-emphasis
     typical: NDArray[np.float32]  # (bands,): the mean spectrum of speech, less its level
+    colour_share: float = 1.0  # how much of the colour to remove: all of it erases a held vowel
 
     @classmethod
-    def design(cls) -> Wideband:
+    def design(cls) -> LogMel:
         from librosa.filters import mel
 
         bands = mel(sr=RATE, n_fft=_FFT, n_mels=_BANDS, fmin=60, fmax=7800, htk=True, norm=None)
         emphasis = np.abs(np.fft.rfft([1, -0.9], _FFT)) ** 2
         return cls(np.ascontiguousarray((bands * emphasis).T, "f4"), np.zeros(_BANDS, "f4"))
 
-    def frames(self, samples: NDArray[np.float32], *, span: int = _SPAN) -> NDArray[np.float32]:
-        """(MARGIN + frames + MARGIN, bands + 1) features of 16 kHz samples.
+    def frames(self, samples: NDArray[np.float32], margin: int = 0) -> NDArray[np.float32]:
+        """(margin + frames + margin, bands + 1) features of 16 kHz samples.
 
-        Level and colour are those of the nearest `span` frames of speech.
+        The margins are silence: a model that looks past the end of a trimmed word then sees what
+        it would see in an untrimmed one.
         """
         power = self._power(samples)
-        features = np.empty((len(power) + 2 * MARGIN, power.shape[1] + 1), np.float32)
+        features = np.empty((len(power) + 2 * margin, power.shape[1] + 1), np.float32)
         for start, stop in pairwise(_phrase_edges(power)):
-            skipped = MARGIN * (start > 0)  # the margins between phrases are their neighbours
-            phrase = _normalise(*_floored_logs(power[start:stop]), self.typical, span)
-            features[start + skipped : stop + 2 * MARGIN] = phrase[skipped:]
-        features[MARGIN:-MARGIN, -1] += _UNIT * periodicity(samples, len(power))
+            skipped = margin * (start > 0)  # the margins between phrases are their neighbours
+            logs, speech = _floored_logs(power[start:stop], margin)
+            phrase = _normalise(logs, speech, self.typical, self.colour_share)
+            features[start + skipped : stop + 2 * margin] = phrase[skipped:]
+        features[margin:][: len(power), -1] += _UNIT * periodicity(samples, len(power))
         return features
 
     def survey(self, samples: NDArray[np.float32]) -> tuple[NDArray[np.bool_], NDArray[np.float32]]:
         """Which frames are loud enough to be speech, and their contribution to `typical`."""
-        logs, speech = _floored_logs(self._power(samples))
-        mean = logs[MARGIN:-MARGIN][speech].mean(0)
+        logs, speech = _floored_logs(self._power(samples), 0)
+        mean = logs[speech].mean(0)
         return speech, mean - mean[_LOW:_HIGH].mean()
 
     def _power(self, samples: NDArray[np.float32]) -> NDArray[np.float32]:
@@ -81,18 +90,14 @@ class Wideband:
         return power
 
 
-def decibels(frames: NDArray[np.float32]) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
-    """Features as each band's decibels from the mean of speech, and periodicity from 0 to 1."""
-    return (frames[:, :-1] - _CENTRE) * float(_UNIT / _NEPERS), frames[:, -1] / _UNIT + _CENTRE
-
-
-def voice_odds(frames: NDArray[np.float32]) -> NDArray[np.float32]:
-    """Log odds that each frame is voiced: it is periodic, and strong below 550 Hz.
-
-    The weights were fitted to Praat's voicing decisions on LibriSpeech.
-    """
-    levels, periodic = decibels(frames[:, [1, 2, 3, 4, 5, -1]])
-    return np.clip(9.5 * periodic + 0.2 * levels.mean(1) - 5.5, -5, 5)
+def cues(frames: NDArray[np.float32]) -> Cues:
+    levels = (frames[:, :-1] - _CENTRE) * float(_UNIT / _NEPERS)
+    periodic = frames[:, -1] / _UNIT + _CENTRE
+    # Voice is periodic, and strong below 550 Hz. Fitted to Praat's decisions on LibriSpeech.
+    odds = np.clip(9.5 * periodic + 0.2 * levels[:, 1:6].mean(1) - 5.5, -5, 5)
+    return Cues(
+        levels[:, :4].max(1), levels[:, 6:22].mean(1), levels[:, 24:].mean(1), periodic, odds
+    )
 
 
 def frame_count(n_samples: int) -> int:
@@ -113,13 +118,15 @@ def _levels(power: NDArray[np.float32]) -> tuple[NDArray[np.float32], float, flo
     return level, peak, min(noise + 0.3 * (peak - noise), peak - 1e-3)
 
 
-def _floored_logs(power: NDArray[np.float32]) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
+def _floored_logs(
+    power: NDArray[np.float32], margin: int
+) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
     """The log bands, with margins, and which frames are loud enough to be speech."""
     level, peak, least = _levels(power)
     logs = np.full(
-        (len(power) + 2 * MARGIN, power.shape[1]), np.exp(peak - _FLOOR_DB * _NEPERS), "f4"
+        (len(power) + 2 * margin, power.shape[1]), np.exp(peak - _FLOOR_DB * _NEPERS), "f4"
     )
-    logs[MARGIN:-MARGIN] += power
+    logs[margin:][: len(power)] += power
     return np.log(logs, out=logs), level >= max(least, peak - _SPEECH_RANGE_DB * _NEPERS)
 
 
@@ -176,18 +183,18 @@ def _squared(pairs: NDArray[np.float32]) -> NDArray[np.float32]:
 
 @kernel
 def _normalise(
-    logs: NDArray[np.float32], speech: NDArray[np.bool_], typical: NDArray[np.float32], span: int
+    logs: NDArray[np.float32], speech: NDArray[np.bool_], typical: NDArray[np.float32], share: float
 ) -> NDArray[np.float32]:
     """Subtract the mean of the nearest speech frames, however long the silence between them."""
-    bands = logs.shape[1]
+    bands, margin = logs.shape[1], (len(logs) - len(speech)) // 2
     spoken = np.empty(len(speech), np.int64)
     n_spoken = 0
     for t in range(len(speech)):
         if speech[t]:
-            spoken[n_spoken] = t + MARGIN
+            spoken[n_spoken] = t + margin
             n_spoken += 1
-    width = min(span, n_spoken)
-    trust = width**2 / (width**2 + _COLOUR_FRAMES**2)
+    width = min(_SPAN, n_spoken)
+    trust = share * width**2 / (width**2 + _COLOUR_FRAMES**2)
     total = np.zeros(bands)
     for i in range(width):
         for band in range(bands):

@@ -16,7 +16,7 @@ from tiers import limits
 from tiers.errors import ModelError
 from tiers.files import PathLike, atomic_write
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _HEADER = "model.json"
 
 
@@ -25,17 +25,13 @@ class Stored(NamedTuple):
     settings: dict[str, Any]
     arrays: dict[str, NDArray[Any]]
     texts: dict[str, str]
+    version: int = FORMAT_VERSION
 
 
-def write_model(
-    path: PathLike,
-    kind: str,
-    settings: dict[str, Any],
-    arrays: dict[str, NDArray[Any]],
-    texts: dict[str, str],
-) -> None:
+def write_model(path: PathLike, stored: Stored) -> None:
     """The same model always gives the same bytes."""
-    header = {"format": "tiers", "version": FORMAT_VERSION, "kind": kind, "settings": settings}
+    kind, settings, arrays, texts, version = stored
+    header = {"format": "tiers", "version": version, "kind": kind, "settings": settings}
     members = {_HEADER: json.dumps(header, ensure_ascii=False, indent=1).encode()}
     members |= {f"{name}.txt": text.encode() for name, text in texts.items()}
     for name, array in arrays.items():
@@ -68,7 +64,7 @@ def _read(archive: zipfile.ZipFile, path: PathLike) -> Stored:
             f"{path}: the model has format version {header['version']}, and this release reads "
             f"up to {FORMAT_VERSION}; upgrade tiers"
         )
-    stored = Stored(header["kind"], header["settings"], {}, {})
+    stored = Stored(header["kind"], header["settings"], {}, {}, header["version"])
     for member in archive.namelist():
         name, _, suffix = member.rpartition(".")
         if suffix == "npy":

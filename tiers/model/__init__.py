@@ -6,49 +6,33 @@ import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from tiers import limits
-from tiers.alignment.aligner import Aligner
-from tiers.alignment.decoder import Engine
-from tiers.alignment.describing import grouped, means, model_tiers
+from tiers.alignment.aligner import Aligner, Setup
+from tiers.alignment.decoder import Decoder
+from tiers.alignment.describing import grouped, model_tiers
+from tiers.alignment.refiner import BoundaryRefiner
 from tiers.alignment.result import Alignment
-from tiers.alignment.timing import Timing
 from tiers.alignment.turns import align_transcript
 from tiers.annotation import Annotation
-from tiers.errors import AudioError, ModelError, naming
-from tiers.files import PACKAGE, PathLike
+from tiers.errors import AudioError, naming
+from tiers.files import PathLike
 from tiers.frontend.log_mel import RATE
-from tiers.io.archive import read_model, write_model
+from tiers.io.archive import write_model
 from tiers.io.audio import AudioSource, load_audio, plot_source
-from tiers.model.file import KIND, pack, unpack
+from tiers.model.composition import Composer
+from tiers.model.file import pack
 from tiers.model.recognition import SILENCE, Recognition, Vocabulary
+from tiers.phonetics.default_tiers import FURTHER_TIERS
 from tiers.phonetics.lexicon import Lexicon, read_lexicon, read_word_list
 from tiers.phonetics.phone_map import PhoneMap
-from tiers.phonetics.phone_sets import PhoneSet
+from tiers.phonetics.phone_sets import IPA, PhoneSet
+from tiers.phonetics.phones import Phone
+from tiers.phonetics.transcript import Token
 from tiers.search.topology import FIRST_SPEECH_PHONE
-
-if TYPE_CHECKING:
-    from tiers.paper.model import PaperModel
-
-BUNDLED = PACKAGE / "data" / "english.tiers"
-
-
-def load(path: PathLike | None = None) -> Model | PaperModel:
-    """Open a model file; by default, the bundled English model."""
-    stored = read_model(BUNDLED if path is None else path)
-    try:
-        if stored.kind == KIND:
-            return Model(*unpack(stored))
-        if stored.kind == "paper":
-            from tiers.paper.model import PaperModel
-
-            return PaperModel.from_stored(stored)
-    except (KeyError, IndexError, TypeError, ValueError) as error:
-        raise ModelError(f"{path}: the model is damaged ({error!r})") from None
-    raise ModelError(f"{path}: unknown kind of model {stored.kind!r}; upgrade tiers")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -59,17 +43,18 @@ class Model:
     picks one, counting from 1.
     """
 
-    engine: Engine
-    timing: Timing
+    decoder: Decoder
+    refiner: BoundaryRefiner
     lexicon: Lexicon
-    native: PhoneSet  # the phone set in which the engine names its phones
+    native: PhoneSet  # the phone set in which the decoder names its phones
+    composer: Composer | None = None  # for languages other than the decoder's
     guesses: dict[str, tuple[str, ...]] = field(default_factory=dict)  # made during training
 
     sample_rate = RATE
 
     @property
     def tier_names(self) -> list[str]:
-        return list(self.engine.inventory.tiers)
+        return list(self.decoder.inventory.tiers)
 
     def __repr__(self) -> str:
         return f"<Model of {', '.join(self.tier_names) or 'phones'}; {self.lexicon!r}>"
@@ -78,7 +63,9 @@ class Model:
         return {name: getattr(self, name) for name in self.__dataclass_fields__}
 
     def save(self, path: PathLike) -> None:
-        write_model(path, *pack(self.engine, self.timing, self.lexicon, self.native))
+        write_model(
+            path, pack(self.decoder, self.refiner, self.lexicon, self.native, self.composer)
+        )
 
     def with_lexicon(self, lexicon: Lexicon | PathLike, *, phone_set: str | None = None) -> Model:
         """Override the model's lexicon word by word, or replace it if the phone set is another."""
@@ -90,12 +77,14 @@ class Model:
             lexicon = read_lexicon(source, phone_set=phone_set, prefer=self.lexicon.phone_set)
         model = replace(self, lexicon=self.lexicon.overridden_by(lexicon))
         with naming(source):
-            model._spelling.string(lexicon.symbols)
+            PhoneMap(self.decoder.inventory.phones, self.native, model.lexicon.phone_set).string(
+                model.lexicon.symbols
+            )
         return model
 
     def without_lags(self) -> Model:
         """The same model with every tier tied to the phones' boundaries: a control."""
-        return replace(self, engine=replace(self.engine, lags=False))
+        return replace(self, decoder=replace(self.decoder, lags=False))
 
     def decode(
         self,
@@ -107,16 +96,15 @@ class Model:
     ) -> Annotation:
         """Label the model's tiers with no transcript. `phones` adds the phones that they imply."""
         sound = load_audio(audio, sample_rate=sample_rate, rate=RATE, channel=channel)
-        frames = self.engine.frontend.frames(sound.samples)
-        reading = self.engine.decode(frames)
-        times = self.timing.times(self.engine, reading, sound)
-        tiers = model_tiers(self.engine, reading, times)
+        decoder, refiner, _ = self.setup
+        found = decoder.decode(decoder.acoustics.listen(sound.samples))
+        times = refiner.times(decoder, found, sound)
+        tiers = model_tiers(decoder, found, times)
         if phones or not tiers:
-            spoken = reading.phones >= FIRST_SPEECH_PHONE
-            keys = np.where(spoken, np.arange(len(spoken)), -1)
-            labels = [self._symbols[phone] for phone in reading.phones.tolist()]
-            confidences = means(reading.posteriors[:, 0], reading.edges)
-            tiers.insert(0, grouped("phones", keys, labels, times[reading.edges], confidences))
+            keys = np.where(found.phones >= FIRST_SPEECH_PHONE, np.arange(len(found.phones)), -1)
+            labels = [self._symbols[phone] for phone in found.phones.tolist()]
+            confidences = found.sums(found.posteriors[:, 0]) / found.lengths
+            tiers.insert(0, grouped("phones", keys, labels, times[found.edges], confidences))
         return Annotation(tiers, sound.duration, plot_source(audio, sound))
 
     def align(
@@ -130,6 +118,7 @@ class Model:
         syllables: bool = False,
         ipa: bool = False,
         phones: bool = False,
+        said: bool = False,
         **layout: Any,
     ) -> Alignment:
         """The tiers `words` and `phones`, and the model's own, for a recording and its transcript.
@@ -139,9 +128,12 @@ class Model:
         recording's transcript raises a MismatchError.
         """
         model = self if lexicon is None else self.with_lexicon(lexicon)
-        parts = model.engine, model.timing, model.lexicon, model._spelling
-        aligner = Aligner(*parts, syllables=syllables, ipa=ipa, phones=phones)
+        aligner = model.aligner(syllables=syllables, ipa=ipa, phones=phones, said=said)
         return align_transcript(aligner, audio, text, sample_rate, channel, **layout)
+
+    def aligner(self, **options: bool) -> Aligner:
+        names = [*self.tier_names, *(FURTHER_TIERS if self.composes else ())]
+        return Aligner(self.setup_for, names, self.lexicon, **options)
 
     def vocabulary(self, words: Iterable[str] | PathLike) -> Vocabulary:
         """Compile a list of words, or a file with one a line, for `recognize`."""
@@ -152,7 +144,7 @@ class Model:
         # Keyed by content, so that a loop over recordings may pass the same list each time.
         compiled = self._last_vocabulary.get(listed)
         if compiled is None:
-            compiled = Vocabulary(listed, self.engine, self.lexicon, self._spelling)
+            compiled = Vocabulary(listed, self.lexicon, self.setup_for)
             self._last_vocabulary.clear()
             self._last_vocabulary[listed] = compiled
         return compiled
@@ -177,27 +169,59 @@ class Model:
         model = self if lexicon is None else self.with_lexicon(lexicon)
         if not isinstance(vocabulary, Vocabulary):
             vocabulary = model.vocabulary(vocabulary)
-        elif lexicon is not None or vocabulary.engine is not self.engine:
+        elif lexicon is not None or vocabulary.setup_for != self.setup_for:
             vocabulary = model.vocabulary(vocabulary.words)
         sound = load_audio(audio, sample_rate=sample_rate, rate=RATE, channel=channel)
         limits.enforce(
             sound.name, sound.duration, limits.WORD_SECONDS, "seconds", "cut out the word"
         )
-        frames = self.engine.frontend.frames(np.concatenate((SILENCE, sound.samples, SILENCE)))
         with naming(sound.name):
             if not sound.samples.any():
                 raise AudioError("the recording is silent")
-            result = vocabulary.recognize(self.engine.acoustics.scores(frames), n_best)
+            padded = np.concatenate((SILENCE, sound.samples, SILENCE))
+            result = vocabulary.recognize(vocabulary.decoder.acoustics.listen(padded)[:], n_best)
             if not annotate:
                 return result
-            aligner = Aligner(model.engine, model.timing, model.lexicon, model._spelling)
+            aligner = model.aligner()
             annotation = aligner.align(sound, aligner.tokens(result.word), trusting=True)
         annotation.audio = plot_source(audio, sound)
         return result._replace(annotation=annotation)
 
     @cached_property
-    def _spelling(self) -> PhoneMap:
-        return PhoneMap(self.engine.inventory.phones, self.native, self.lexicon.phone_set)
+    def composes(self) -> bool:
+        """Whether the lexicon is of a language whose phones must be composed from their tiers."""
+        lexicon = self.lexicon
+        if self.composer is None or lexicon.phone_set.name not in ("ipa", "x-sampa", "sampa"):
+            return False
+        return not (lexicon.is_english if lexicon else lexicon.phone_set.name == "sampa")
+
+    @cached_property
+    def setup(self) -> Setup:
+        """The parts that serve the lexicon's phones."""
+        model = self.settled_on(())
+        phone_map = PhoneMap(model.decoder.inventory.phones, model.native, self.lexicon.phone_set)
+        return Setup(model.decoder, model.refiner, phone_map)
+
+    def setup_for(self, tokens: Iterable[Token]) -> Setup:
+        """The parts that serve a transcript, whose phones no lexicon need have listed."""
+        if not self.composes:
+            return self.setup
+        symbols = {s for token in tokens for phones in token.pronunciations for s in phones}
+        return self._composed(filter(None, map(self.lexicon.phone_set.phone, symbols))).setup
+
+    def settled_on(self, phones: Iterable[Phone]) -> Model:
+        """A model that composes no more: it has the lexicon's phones and these, for good."""
+        return self._composed({*phones, *self._listed_phones}) if self.composes else self
+
+    @cached_property
+    def _listed_phones(self) -> set[Phone]:
+        return {*filter(None, map(self.lexicon.phone_set.phone, self.lexicon.symbols))}
+
+    def _composed(self, phones: Iterable[Phone]) -> Model:
+        assert self.composer is not None
+        decoder, refiner = self.composer.compose(phones, self._listed_phones)
+        model = Model(decoder, refiner, self.lexicon, IPA)
+        return model if self.decoder.lags else model.without_lags()
 
     @cached_property
     def _last_vocabulary(self) -> dict[tuple[str, ...], Vocabulary]:
@@ -205,8 +229,8 @@ class Model:
 
     @cached_property
     def _symbols(self) -> list[str]:
-        """The engine's phones as the lexicon writes them, without stress."""
-        written, symbols = self.lexicon.phone_set, list(self.engine.inventory.phones)
+        """The decoder's phones as the lexicon writes them, without stress."""
+        written, symbols = self.lexicon.phone_set, list(self.setup.decoder.inventory.phones)
         for symbol in reversed(self.lexicon.symbols):
             phone = written.phone(symbol)
             if written != self.native and phone and phone.ipa in symbols:

@@ -1,4 +1,8 @@
-"""A model's parts as the arrays, settings and text of a model file, and back."""
+"""A model's parts as the arrays, settings and text of a model file, and back.
+
+Every key is spelt out here, or in an encoder's or head's `arrays`, so that no renaming in the code
+can change the format.
+"""
 
 from __future__ import annotations
 
@@ -7,111 +11,196 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from tiers.acoustic import encoders, mixtures  # noqa: F401  They register themselves.
+from tiers.acoustic.calibration import Calibration
 from tiers.acoustic.durations import Durations
-from tiers.acoustic.hybrid import Hybrid
-from tiers.acoustic.mixtures import Mixtures
+from tiers.acoustic.interfaces import Arrays, Encoder, Head
+from tiers.acoustic.model import AcousticModel
 from tiers.acoustic.network import Network
-from tiers.alignment.decoder import Engine
-from tiers.alignment.timing import Timing
-from tiers.frontend.log_mel import HOP, Wideband
+from tiers.alignment.decoder import Decoder
+from tiers.alignment.junctions import KINDS
+from tiers.alignment.refiner import PREDICTORS, BoundaryRefiner
+from tiers.errors import ModelError
 from tiers.io.archive import Stored
+from tiers.model.composition import Composer
 from tiers.phonetics.lexicon import Lexicon
 from tiers.phonetics.phone_sets import PhoneSet, phone_set
 from tiers.search.topology import Inventory, Topology
 
 KIND = "joint"
 
+# A key, the field that it fills, and its type.
+_TOPOLOGY = [
+    ("first_unit", "first_unit", "i4"),
+    ("has_head", "has_head", "?"),
+    ("has_tail", "has_tail", "?"),
+    ("within", "within", "f4"),
+    ("across", "across", "f4"),
+    ("columns", "pdfs", "i4"),
+    ("element", "element", "i4"),
+    ("stay", "stay", "f4"),
+    ("leave", "leave", "f4"),
+    ("lag_cost", "lag_cost", "f4"),
+]
+_SCORES = [
+    ("log_priors", "log_priors", "f4"),
+    ("stream_weights", "stream_weights", "f4"),
+    ("voicing", "voicing", "i1"),
+]
+_PHONES = [("bigram", "bigram", "f4"), ("variants", "variant_odds", "f4")]
+_DURATIONS = [
+    ("before", "before", "f4"),
+    ("after", "after", "f4"),
+    ("deviation", "deviation", "f4"),
+]
+_REFINER = [
+    ("bands", "bands", "f8"),
+    ("kinds", "kinds", "i8"),
+    ("weights", "weights", "f8"),
+    ("offsets", "offsets", "f8"),
+]
 
-def pack(engine: Engine, timing: Timing, lexicon: Lexicon, native: PhoneSet) -> Stored:
-    hybrid = engine.acoustics
-    assert isinstance(hybrid.classifier, Network | Mixtures)
-    groups: dict[str, dict[str, NDArray[Any]]] = {
-        "frontend": vars(engine.frontend),
-        "network" if isinstance(hybrid.classifier, Network) else "mixtures": (
-            hybrid.classifier.arrays()
-        ),
-        "scores": {
-            name: getattr(hybrid, name) for name in ("log_priors", "stream_weights", "voicing")
-        },
-        "topology": engine.topology._asdict(),
-        "phones": {"bigram": engine.bigram},
-        "durations": engine.durations._asdict() if engine.durations else {},
-        "timing": vars(timing),
+Parts = tuple[Decoder, BoundaryRefiner, Lexicon, PhoneSet, Composer | None]
+
+
+def pack(
+    decoder: Decoder,
+    refiner: BoundaryRefiner,
+    lexicon: Lexicon,
+    native: PhoneSet,
+    composer: Composer | None,
+) -> Stored:
+    def arrays_of(owner: object, keys: list[tuple[str, str, str]]) -> Arrays:
+        found = {key: getattr(owner, name, None) for key, name, _ in keys}
+        return {key: array for key, array in found.items() if array is not None}
+
+    acoustics, inventory, hurry = decoder.acoustics, decoder.inventory, decoder.topology.hurry
+    groups = {
+        "encoder": acoustics.encoder.arrays(),
+        "head": acoustics.head.arrays(),
+        "scores": arrays_of(acoustics, _SCORES),
+        "topology": arrays_of(decoder.topology, _TOPOLOGY),
+        "phones": arrays_of(decoder, _PHONES),
+        "durations": arrays_of(decoder.durations, _DURATIONS),
+        "timing": arrays_of(refiner, _REFINER),
     }
-    arrays = {f"{group}/{name}": a for group, named in groups.items() for name, a in named.items()}
     settings = {
-        **engine.inventory._asdict(),
-        "lags": engine.lags,
-        "gap_share": hybrid.gap_share,
-        "doubt": engine.doubt,
+        "encoder": acoustics.encoder.name,
+        "head": acoustics.head.name,
+        "phones": inventory.phones,
+        "tiers": inventory.tiers,
+        "elements": inventory.elements,
+        "lags": decoder.lags,
+        "hurry": hurry if np.isfinite(hurry) else None,
+        "calibration": acoustics.calibration.settings(),
         "native_phone_set": native.name,
         "lexicon_phone_set": lexicon.phone_set.name,
     }
-    return Stored(KIND, settings, arrays, {"lexicon": lexicon.to_text()})
+    texts = {"lexicon": lexicon.to_text()}
+    if composer:
+        groups["composer"] = composer.hidden.arrays() | {"vectors": composer.vectors.astype("f2")}
+        groups["composer timing"] = arrays_of(composer.refiner, _REFINER)
+        settings["composer calibration"] = composer.calibration.settings()
+        texts["terms"] = "\n".join(composer.terms)
+    arrays = {f"{group}/{key}": a for group, named in groups.items() for key, a in named.items()}
+    return Stored(KIND, settings, arrays, texts)
 
 
-def unpack(stored: Stored) -> tuple[Engine, Timing, Lexicon, PhoneSet]:
-    def group(name: str) -> dict[str, NDArray[Any]]:
+def unpack(stored: Stored) -> Parts:
+    def group(name: str) -> Arrays:
         pairs = ((key.partition("/"), array) for key, array in stored.arrays.items())
         return {key[2]: array for key, array in pairs if key[0] == name}
 
+    def fields(name: str, keys: list[tuple[str, str, str]]) -> dict[str, Any]:
+        found = group(name)
+        return {
+            field: np.ascontiguousarray(found[key].astype(kind, casting="same_kind"))
+            for key, field, kind in keys
+            if key in found
+        }
+
+    def registered(kind: Any, role: str) -> Any:
+        if (name := settings[role]) not in kind.registered:
+            raise ModelError(f"its {role} {name!r} is unknown: upgrade tiers, or import its code")
+        return kind.registered[name].from_arrays(group(role))
+
     settings = stored.settings
-    topology = Topology(**group("topology"))
-    inventory = Inventory(*(settings[name] for name in Inventory._fields))
-    network = group("network")
-    classifier = (
-        Network.from_arrays(network) if network else Mixtures.from_arrays(group("mixtures"))
-    )
-    hybrid = Hybrid(
-        classifier,
+    hurry = -np.inf if settings["hurry"] is None else float(settings["hurry"])
+    topology = Topology(**fields("topology", _TOPOLOGY), hurry=hurry)
+    encoder = registered(Encoder, "encoder")
+    acoustics = AcousticModel(
+        encoder,
+        registered(Head, "head"),
         topology.stream_edges,
-        **group("scores"),
-        gap_share=settings["gap_share"],
+        **fields("scores", _SCORES),
+        calibration=Calibration.from_settings(settings["calibration"]),
     )
-    frontend, bigram = Wideband(**group("frontend")), group("phones")["bigram"]
-    durations = Durations(**group("durations")) if group("durations") else None
-    engine = Engine(
-        frontend,
-        hybrid,
+    durations = fields("durations", _DURATIONS)
+    decoder = Decoder(
+        acoustics,
         topology,
-        inventory,
-        bigram,
-        settings["lags"],
-        durations,
-        settings["doubt"],
+        Inventory(*([*map(str, settings[key])] for key in ("phones", "tiers", "elements"))),
+        lags=bool(settings["lags"]),
+        durations=Durations(**durations) if durations else None,
+        **fields("phones", _PHONES),
     )
-    timing = Timing(**group("timing"))
-    _check_sizes(engine, timing)
+    refiner, composer = BoundaryRefiner(**fields("timing", _REFINER)), None
+    if arrays := group("composer"):
+        composer = Composer(
+            encoder,
+            Network.from_arrays(arrays),
+            stored.texts["terms"].split("\n"),
+            arrays["vectors"].astype(np.float32),
+            Calibration.from_settings(settings["composer calibration"]),
+            BoundaryRefiner(**fields("composer timing", _REFINER)),
+        )
+    _check_sizes(decoder, refiner, composer)
     lexicon = Lexicon.from_text(stored.texts["lexicon"], settings["lexicon_phone_set"])
-    return engine, timing, lexicon, phone_set(settings["native_phone_set"])
+    return decoder, refiner, lexicon, phone_set(settings["native_phone_set"]), composer
 
 
-def _check_sizes(engine: Engine, timing: Timing) -> None:
+def _check_sizes(decoder: Decoder, refiner: BoundaryRefiner, composer: Composer | None) -> None:
     """The kernels check no bounds, so the parts of a file must fit one another."""
-    topology, hybrid = engine.topology, engine.acoustics
-    phones, tiers, elements = map(len, engine.inventory)
-    units, columns = len(topology.has_head), len(topology.element)
-    parts = int(topology.element[topology.stream_edges[1]])
-    shapes: list[tuple[NDArray[Any], tuple[int, ...]]] = [
+    topology, acoustics = decoder.topology, decoder.acoustics
+    phones, tiers, elements = map(len, decoder.inventory)
+    units, pdfs = len(topology.has_head), len(topology.element)
+    subphones = int(topology.element[topology.stream_edges[1]])
+    shapes: list[tuple[NDArray[Any] | None, tuple[int, ...]]] = [
         (topology.first_unit, (phones + 1,)),
+        (topology.has_head, (units,)),
         (topology.has_tail, (units,)),
         (topology.within, (units, units)),
         (topology.across, (units, units)),
-        (topology.columns, (units, units + 1, 2, tiers + 1)),
-        (topology.stay, (columns,)),
-        (topology.leave, (columns,)),
+        (topology.pdfs, (units, units + 1, 2, tiers + 1)),
+        (topology.stay, (pdfs,)),
+        (topology.leave, (pdfs,)),
         (topology.lag_cost, (elements + 1, elements + 1, 2)),
-        (hybrid.log_priors, (columns - 1,)),
-        (np.asarray(hybrid.voicing), (columns - 1,)),
-        (hybrid.stream_weights, (tiers + 1,)),
-        (engine.bigram, (phones, phones)),
-        (timing.kinds, (parts, parts)),
-        *zip(engine.durations or (), [(parts, parts), (parts, parts), (parts,)], strict=False),
+        (acoustics.log_priors, (pdfs - 1,)),
+        (acoustics.voicing, (pdfs - 1,)),
+        (acoustics.stream_weights, (tiers + 1,)),
+        (decoder.bigram, (phones, phones)),
+        (decoder.variant_odds, (phones, phones)),
+        (refiner.kinds, (subphones, subphones)),
+        (refiner.offsets, (subphones, 2)),
+        *zip(decoder.durations or (), [(subphones,) * 2] * 2 + [(subphones,)], strict=False),
     ]
-    indices = [(topology.first_unit, units), (topology.columns, columns - 1)]
-    indices += [(topology.element, elements)]
-    if any(array.shape != shape for array, shape in shapes) or not all(
-        np.all((array >= 0) & (array <= most)) for array, most in indices
+    for each in [refiner, composer.refiner] if composer else [refiner]:
+        shapes += [(each.weights, (len(KINDS), len(PREDICTORS))), (each.bands, (7, 2, 6))]
+    if composer:
+        shapes.append(
+            (composer.vectors, (len(composer.terms), len(composer.hidden.biases[-1]) + 1))
+        )
+    indices: list[tuple[NDArray[Any], int]] = [
+        (topology.first_unit, units),
+        (topology.pdfs, pdfs - 1),
+    ]
+    indices += [(topology.element, elements), (refiner.kinds, len(KINDS) - 1)]
+    rising = np.diff(topology.first_unit), np.diff(topology.stream_edges), acoustics.stream_weights
+    if (
+        any(array is not None and array.shape != shape for array, shape in shapes)
+        or not all(array.min() >= 0 and array.max() <= most for array, most in indices)
+        or not all(np.all(array > 0) for array in rising)
+        or not np.array_equal(np.unique(np.diff(topology.element)).clip(1), [1, 1])
     ):
         raise ValueError("its arrays do not fit one another")
-    engine.acoustics.scores(engine.frontend.frames(np.ones(HOP, np.float32)))  # numpy checks these
+    acoustics.listen(np.ones(160, np.float32))[:]  # numpy and the runtime check these

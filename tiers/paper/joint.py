@@ -1,7 +1,7 @@
-"""The paper's HMMs as an engine for the joint search, which the paper lacked.
+"""The paper's HMMs as a decoder for the joint search, which the paper lacked.
 
-Each sub-phonemic label is a unit, whose three states are its head, hub and tail. A tier's element
-may span several labels, so it scores each frame with the best of its states.
+Each sub-phonemic label is a unit, whose three states are its head, centre and tail. A tier's
+element may span several labels, so it scores each frame with the best of its states.
 """
 
 from __future__ import annotations
@@ -12,9 +12,10 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from tiers.acoustic.hybrid import Hybrid
-from tiers.alignment.decoder import Engine
-from tiers.frontend.log_mel import MARGIN
+from tiers.acoustic.calibration import Calibration, Ranking
+from tiers.acoustic.interfaces import Encoder, Head
+from tiers.acoustic.model import AcousticModel
+from tiers.alignment.decoder import Decoder
 from tiers.paper.hmm import DENSITY_SCALE, STATES, Hmms, best_states
 from tiers.paper.inventory import LINEAR, SILENT, TIER_NAMES, Inventory
 from tiers.paper.subphones import KINDS
@@ -24,35 +25,39 @@ from tiers.paper.vocoder import Vocoder, end_points
 from tiers.phonetics.grammar import EDGE, Grammar, log_bigram
 from tiers.phonetics.tier_set import PAUSE
 from tiers.search import topology
-from tiers.search.topology import FIRST_SPEECH_PHONE, GAP_PHONE, HUB, PAUSE_PHONE, Topology
+from tiers.search.topology import CENTRE, FIRST_SPEECH_PHONE, GARBAGE_PHONE, PAUSE_PHONE, Topology
 
 LABEL_WEIGHT = 0.5  # the linear labels' share of a frame's score
 HEAD_START = 0.5  # a frame, over the model of sound that the transcript lacks
 LAG_COST = 1.0  # a frame
 ODD_STEP_COST = 10.0  # for a pair of labels that the grammar lacks
 _SHUT_OUT = -60  # the log density of speech outside the end points, against silence's 0
+# Gaussians judge short subphones poorly.
+_CALIBRATION = Calibration(garbage_share=0.0, ranking=Ranking(subphone_weight=2.0, temperature=5.0))
 _FIRST, _MIDDLE, _LAST = range(STATES)
 
 
 @dataclass(frozen=True, eq=False)
-class _FrontEnd:
+class _VocoderChannels(Encoder):
+    context = None  # the end points are the whole recording's
+
     vocoder: Vocoder
 
-    def frames(self, samples: NDArray[np.float32]) -> NDArray[np.float32]:
+    def encode(self, samples: NDArray[np.float32]) -> NDArray[np.float32]:
         """Vocoder frames, each with a flag that is 1 outside the end points."""
         frames = self.vocoder.frames(samples)
         flagged = np.ones((len(frames), frames.shape[1] + 1), np.float32)
         flagged[:, :-1], flagged[end_points(frames), -1] = frames, 0
-        return np.pad(flagged, ((MARGIN, MARGIN), (0, 0)))
+        return flagged
 
 
 @dataclass(frozen=True, eq=False)
-class _Densities:
+class _Densities(Head):
     hmms: list[Hmms]  # of each stream
     log_priors: NDArray[np.float32]
 
     def log_joint(self, frames: NDArray[np.float32], out: NDArray[np.float32]) -> None:
-        features, outside = frames[MARGIN:-MARGIN, :-1], frames[MARGIN:-MARGIN, -1] > 0
+        features, outside = frames[:, :-1], frames[:, -1] > 0
         streams = [hmms.scores(features) for hmms in self.hmms]
         for scores in streams:
             scores[outside] = np.where(np.arange(scores.shape[1]) // STATES == SILENT, 0, _SHUT_OUT)
@@ -61,17 +66,8 @@ class _Densities:
         out += self.log_priors
 
 
-class _Lenient(Hybrid):
-    """These HMMs give even the right phone a low posterior; judged by it, no transcript fits."""
-
-    def posteriors(
-        self, scores: NDArray[np.float32], stream: int, spans: NDArray[np.integer]
-    ) -> NDArray[np.float32]:
-        return np.cbrt(super().posteriors(scores, stream, spans))
-
-
-def joint_engine(systems: Systems, *, label_weight: float = LABEL_WEIGHT) -> Engine:
-    """An engine whose phones are named in IPA. The tiers split what `label_weight` leaves."""
+def joint_decoder(systems: Systems, *, label_weight: float = LABEL_WEIGHT) -> Decoder:
+    """A decoder whose phones are named in IPA. The tiers split what `label_weight` leaves."""
     inventory, hmms, pair_counts = systems.inventory, systems.hmms, systems.pair_counts
     visits = {name: counts.sum(0)[:EDGE] + 1 for name, counts in pair_counts.items()}
     frames = [np.repeat(visits[LINEAR], STATES) / (1 - hmms[LINEAR].stay)]
@@ -80,12 +76,15 @@ def joint_engine(systems: Systems, *, label_weight: float = LABEL_WEIGHT) -> Eng
     log_priors = np.log(np.concatenate([each / each.sum() for each in frames]), dtype=np.float32)
     weights = [label_weight, *[(1 - label_weight) / len(TIER_NAMES)] * len(TIER_NAMES)]
     densities = _Densities([hmms[name] for name in inventory.names], log_priors)
-    acoustics = _Lenient(densities, edges, log_priors - HEAD_START, np.array(weights, np.float32))
+    parts = densities, edges, log_priors - HEAD_START, np.array(weights, np.float32)
+    acoustics = AcousticModel(_VocoderChannels(systems.vocoder), *parts, calibration=_CALIBRATION)
 
-    # Units are the labels, with the gap put in after silence.
+    # Units are the labels, with garbage put in after silence.
     labels = np.append(SILENT, np.arange(len(inventory.labels)))
     spoken = (inventory.phones.index(label.phone) for label in inventory.labels[1:])
-    phone = np.array([PAUSE_PHONE, GAP_PHONE, *(FIRST_SPEECH_PHONE + number for number in spoken)])
+    phone = np.array(
+        [PAUSE_PHONE, GARBAGE_PHONE, *(FIRST_SPEECH_PHONE + number for number in spoken)]
+    )
     within, across = _steps(inventory, systems.grammar, labels)
     stay, leave = np.pad(hmms[LINEAR].steps, ((0, edges[-1] + 1 - edges[1]), (0, 0))).T
     n_labels = len(inventory.labels)
@@ -93,11 +92,11 @@ def joint_engine(systems: Systems, *, label_weight: float = LABEL_WEIGHT) -> Eng
     element = np.append(np.arange(edges[1]) // STATES, np.arange(n_labels, n_elements))
     tables = Topology(
         first_unit=np.searchsorted(phone, np.arange(phone[-1] + 2)).astype(np.int32),
-        has_head=phone != GAP_PHONE,
-        has_tail=phone != GAP_PHONE,
+        has_head=phone != GARBAGE_PHONE,
+        has_tail=phone != GARBAGE_PHONE,
         within=within,
         across=across,
-        columns=_columns(inventory, labels, edges),
+        pdfs=_pdfs(inventory, labels, edges),
         element=element.astype(np.int32),
         stay=stay.copy(),
         leave=leave.copy(),
@@ -108,29 +107,29 @@ def joint_engine(systems: Systems, *, label_weight: float = LABEL_WEIGHT) -> Eng
         list(TIER_NAMES),
         [name for symbols in inventory.names.values() for name in symbols],
     )
-    member = np.eye(phone[-1] + 1, dtype=np.int64)[np.delete(phone, GAP_PHONE)]
+    member = np.eye(phone[-1] + 1, dtype=np.int64)[np.delete(phone, GARBAGE_PHONE)]
     phone_pairs = member.T @ pair_counts[LINEAR][:EDGE, :EDGE] @ member
     np.fill_diagonal(phone_pairs, 0)
-    return Engine(_FrontEnd(systems.vocoder), acoustics, tables, names, log_bigram(phone_pairs))
+    return Decoder(acoustics, tables, names, log_bigram(phone_pairs))
 
 
-def _columns(
+def _pdfs(
     inventory: Inventory, labels: NDArray[np.int64], edges: NDArray[np.int32]
 ) -> NDArray[np.int32]:
-    """What every stream reads beside each junction, as `Topology.columns` holds it."""
-    columns = np.empty((len(labels), len(labels) + 1, 2, len(edges) - 1), np.int32)
-    columns[:, :HUB, 0, 0] = labels[:, None] * STATES + _LAST
-    columns[:, :HUB, 1, 0] = labels * STATES + _FIRST
-    columns[:, HUB, :, 0] = labels[:, None] * STATES + _MIDDLE
+    """What every stream reads beside each junction, as `Topology.pdfs` holds it."""
+    pdfs = np.empty((len(labels), len(labels) + 1, 2, len(edges) - 1), np.int32)
+    pdfs[:, :CENTRE, 0, 0] = labels[:, None] * STATES + _LAST
+    pdfs[:, :CENTRE, 1, 0] = labels * STATES + _FIRST
+    pdfs[:, CENTRE, :, 0] = labels[:, None] * STATES + _MIDDLE
     for stream, mapping in enumerate(inventory.mappings.values(), 1):
         element, junction = mapping.element[labels], mapping.junction[np.ix_(labels, labels)]
         shared, lends = junction != NO_JUNCTION, mapping.lends[labels, None]
-        columns[:, :HUB, 0, stream] = np.where(shared & lends, junction, element[:, None])
-        columns[:, :HUB, 1, stream] = np.where(shared, junction, element)
-        columns[:, HUB, :, stream] = element[:, None]
-    columns += edges[:-1]
-    columns[GAP_PHONE, :, 0] = columns[:, GAP_PHONE, 1] = columns[GAP_PHONE, HUB] = edges[-1]
-    return columns
+        pdfs[:, :CENTRE, 0, stream] = np.where(shared & lends, junction, element[:, None])
+        pdfs[:, :CENTRE, 1, stream] = np.where(shared, junction, element)
+        pdfs[:, CENTRE, :, stream] = element[:, None]
+    pdfs += edges[:-1]
+    pdfs[GARBAGE_PHONE, :, 0] = pdfs[:, GARBAGE_PHONE, 1] = pdfs[GARBAGE_PHONE, CENTRE] = edges[-1]
+    return pdfs
 
 
 def _steps(

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tiers.alignment.timing import Timing
+from tiers.alignment.refiner import BoundaryRefiner
 from tiers.annotation import Annotation, Tier
 from tiers.errors import ModelError, naming
 from tiers.files import PathLike
@@ -21,7 +21,7 @@ from tiers.model import Model
 from tiers.paper.annotator import annotate
 from tiers.paper.decoding import TierDecoder, as_tier, in_silence
 from tiers.paper.inventory import LINEAR, SILENT, TIER_NAMES
-from tiers.paper.joint import joint_engine
+from tiers.paper.joint import joint_decoder
 from tiers.paper.systems import Systems
 from tiers.paper.tier import Segments
 from tiers.paper.utterances import Prepared, Reader
@@ -60,7 +60,9 @@ class PaperModel(Model):
 
     @classmethod
     def of(cls, systems: Systems, lexicon: Lexicon, **details: Any) -> PaperModel:
-        return cls(joint_engine(systems), Timing(), lexicon, IPA, systems=systems, **details)
+        return cls(
+            joint_decoder(systems), BoundaryRefiner(), lexicon, IPA, systems=systems, **details
+        )
 
     @classmethod
     def from_stored(cls, stored: Stored) -> PaperModel:
@@ -70,7 +72,7 @@ class PaperModel(Model):
     def save(self, path: PathLike) -> None:
         settings = self.systems.settings() | {"phone_set": self.lexicon.phone_set.name}
         texts = {"lexicon": self.lexicon.to_text()}
-        write_model(os.fspath(path), KIND, settings, self.systems.arrays(), texts)
+        write_model(os.fspath(path), Stored(KIND, settings, self.systems.arrays(), texts))
 
     def decode(
         self,

@@ -9,6 +9,7 @@ from tiers.errors import LexiconError
 from tiers.phonetics.phone_sets import PhoneSet
 from tiers.phonetics.phones import Phone, nearest
 from tiers.phonetics.tier_set import PAUSE
+from tiers.phonetics.transcript import Token
 
 
 class PhoneMap:
@@ -19,6 +20,7 @@ class PhoneMap:
 
     def __init__(self, phones: Sequence[str], native: PhoneSet, written: PhoneSet) -> None:
         self.written = written
+        self._pause = phones.index(PAUSE)
         self._numbers = {name: n for n, name in enumerate(phones) if name != PAUSE}
         self._by_sound: dict[Phone, int] = {}
         for name, number in self._numbers.items():
@@ -35,14 +37,19 @@ class PhoneMap:
     def string(self, symbols: Iterable[str]) -> list[int]:
         return [number for symbol in symbols for number in self[symbol]]
 
-    def choices(
-        self, pronunciations: Iterable[Sequence[str]], weights: Iterable[float]
-    ) -> list[tuple[list[int], float]]:
-        """A word's pronunciations as a lattice takes them."""
+    def words(self, tokens: Iterable[Token]) -> list[list[tuple[list[int], float]]]:
+        """Each token's pronunciations with their log weights, as a lattice takes them."""
+        return [
+            [([self._pause], 0.0)] if token.pause else self._pronunciations(token)
+            for token in tokens
+        ]
+
+    def _pronunciations(self, token: Token) -> list[tuple[list[int], float]]:
+        weighted = zip(token.pronunciations, token.weights, strict=True)
         return [
             # Of variants that sound alike to the model, the lexicon's first should win.
             (self.string(symbols), math.log(max(weight, 1e-9)) - 0.01 * rank)
-            for rank, (symbols, weight) in enumerate(zip(pronunciations, weights, strict=True))
+            for rank, (symbols, weight) in enumerate(weighted)
         ]
 
     def _read(self, symbol: str) -> tuple[int, ...]:

@@ -38,6 +38,7 @@ class TierRules:
     elements: dict[str, tuple[str, ...]]
     departures: tuple[Departure, ...] = ()
     from_source: bool = False  # learn it from periodicity and level, not from the spectrum
+    in_step: bool = False  # it changes when the phones do, and has no head or tail
 
 
 @dataclass(frozen=True)

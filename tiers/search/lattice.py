@@ -8,14 +8,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from tiers.search.topology import FIRST_SPEECH_PHONE, GAP_PHONE, PAUSE_PHONE
+from tiers.search.topology import FIRST_SPEECH_PHONE, GARBAGE_PHONE, PAUSE_PHONE
 
 # A word's pronunciations, each with its log weight. A noise has none.
-Choices = Sequence[tuple[Sequence[int], float]]
+Pronunciations = Sequence[tuple[Sequence[int], float]]
 
 
 class Lattice(NamedTuple):
-    """Nodes are phones. A path starts and ends in a pause or gap, which may take no time."""
+    """Nodes are phones. A path starts and ends in a pause, which may take no time."""
 
     phones: NDArray[np.int32]  # (nodes,)
     sources: NDArray[np.int32]  # (arcs,)
@@ -35,7 +35,7 @@ class Lattice(NamedTuple):
         final: ArrayLike,
     ) -> Lattice:
         """`initial` and `final` list the nodes at which a path may start and end."""
-        nodes = np.asarray(phones, np.int32)
+        nodes = np.ascontiguousarray(phones, np.int32)
         ends = np.full((2, len(nodes)), -np.inf, np.float32)
         ends[0, np.asarray(initial, int)] = ends[1, np.asarray(final, int)] = 0
         arcs = np.asarray(sources, np.int32), np.asarray(targets, np.int32)
@@ -43,50 +43,60 @@ class Lattice(NamedTuple):
 
 
 class Costs(NamedTuple):
-    """What a transcript's lattice charges, in the units of the acoustic log scores."""
+    """What a transcript's lattice charges, in the units of the scores. None forbids the step."""
 
-    pause: float = 2.0
-    gap: float = 36.0  # to leave the transcript
-    skip: float = 5.0  # for a leap over words inside a gap
-
-
-class WordLattice(NamedTuple):
-    """A transcript's lattice, and where each node comes from."""
-
-    lattice: Lattice
-    # (nodes, 3): word, pronunciation, position in it. A pause or gap has pronunciation -1 and
-    # the number of the word that follows; a noise has -2.
-    origin: NDArray[np.int32]
+    pause: float
+    garbage: float | None = None  # to leave the transcript
+    skip: float | None = None  # for a leap over words, inside garbage
 
 
+# Where a phone comes from. A pause or garbage has the pronunciation BETWEEN_WORDS, and the number
+# of the word that follows.
+ORIGIN = np.dtype([("word", "i4"), ("pronunciation", "i4"), ("position", "i4")])
 BETWEEN_WORDS, NOISE = -1, -2
+DELETED = -1
 # Passing over words takes a frame a leap, so a missing page must not need a leap a word.
 _LEAPS = [(k + 1, 4**k) for k in range(6)]
 
 
-def chains(strings: Iterable[Sequence[int] | NDArray[np.integer]]) -> Lattice:
-    """Parallel phone strings, each of which starts and ends with its pause."""
-    rows = list(strings)
-    stops = np.cumsum([len(row) for row in rows])
-    inner = np.ones(stops[-1], bool)
-    inner[stops - 1] = False
-    sources = np.flatnonzero(inner)
-    starts = np.append(0, stops[:-1])
-    return Lattice.of(
-        np.concatenate(rows), sources, sources + 1, np.zeros(len(sources)), starts, stops - 1
-    )
+class Variant(NamedTuple):
+    """The phone at `place` in a string may be said as `phone`, or DELETED, at a cost."""
+
+    place: int
+    phone: int
+    cost: float
+
+
+def confusion_network(
+    string: NDArray[np.integer], variants: Sequence[Variant] = ()
+) -> tuple[Lattice, NDArray[np.int32]]:
+    """A phone string from pause to pause, with its variants; and the place of each node.
+
+    Two phones in a row are never both deleted.
+    """
+    nodes = [(place, phone, 0.0) for place, phone in enumerate(string.tolist())]
+    nodes += [variant for variant in variants if variant.phone != DELETED]
+    at: list[list[int]] = [[] for _ in string]
+    for node, (place, _, _) in enumerate(nodes):
+        at[place].append(node)
+    steps = [(place, place + 1, 0.0) for place in range(len(string) - 1)]
+    steps += [(v.place - 1, v.place + 1, v.cost) for v in variants if v.phone == DELETED]
+    arcs = [(a, b, -cost - nodes[b][2]) for i, j, cost in steps for a in at[i] for b in at[j]]
+    places, phones, _ = np.array(nodes).T.astype(np.int32)
+    sources, targets, weights = np.array(arcs).reshape(-1, 3).T
+    return Lattice.of(phones, sources, targets, weights, [0], [len(string) - 1]), places
 
 
 def phone_loop(bigram: NDArray[np.float32]) -> Lattice:
     """Any string of phones, weighted by a (phones, phones) matrix. Node p is phone p."""
     allowed = np.isfinite(bigram)
-    allowed[GAP_PHONE] = allowed[:, GAP_PHONE] = allowed[PAUSE_PHONE, PAUSE_PHONE] = False
+    allowed[GARBAGE_PHONE] = allowed[:, GARBAGE_PHONE] = allowed[PAUSE_PHONE, PAUSE_PHONE] = False
     sources, targets = np.nonzero(allowed)
     ends = [PAUSE_PHONE]
     return Lattice.of(np.arange(len(bigram)), sources, targets, bigram[allowed], ends, ends)
 
 
-def word_tree(words: Iterable[Choices]) -> tuple[Lattice, NDArray[np.int32]]:
+def word_tree(words: Iterable[Pronunciations]) -> tuple[Lattice, NDArray[np.int32]]:
     """Any one word. Words share their beginnings, and each ends in a pause of its own.
 
     Also returns the (word, pronunciation) that each node ends, -1 for other nodes.
@@ -114,44 +124,44 @@ def word_tree(words: Iterable[Choices]) -> tuple[Lattice, NDArray[np.int32]]:
     return Lattice.of(phones, parents, targets, weights, [0], table[:, 0]), origin
 
 
-def transcript(words: Sequence[Choices], costs: Costs, *, gaps: bool) -> WordLattice:
-    """The words in order, with optional pauses.
+def transcript(words: Sequence[Pronunciations], costs: Costs) -> tuple[Lattice, NDArray[np.void]]:
+    """The words in order, with optional pauses; and each node's ORIGIN.
 
-    With `gaps`, a path may also leave the transcript between any two words, for sound that it
-    lacks, and pass over words that the sound lacks.
+    Where the costs allow, a path may also leave the transcript between any two words, for sound
+    that it lacks, and there pass over words that the sound lacks.
     """
-    nodes: list[tuple[int, int, int, int]] = []
+    phones: list[int] = []
+    origin: list[tuple[int, int, int]] = []
     arcs: list[tuple[int, int, float]] = []
     word_ends: list[int] = []
-    initial: list[int] = []
-    gap_nodes: list[int] = []
+    garbage_nodes: list[int] = []
+
+    def add(string: Sequence[int], word: int, pronunciation: int) -> int:
+        phones.extend(string)
+        origin.extend((word, pronunciation, position) for position in range(len(string)))
+        return len(phones) - len(string)
+
     for word in range(len(words) + 1):
-        pause = len(nodes)
-        nodes.append((PAUSE_PHONE, word, BETWEEN_WORDS, 0))
+        pause = add([PAUSE_PHONE], word, BETWEEN_WORDS)
         pause_cost = costs.pause if word < len(words) else 0.0
         arcs += [(end, pause, -pause_cost) for end in word_ends]
         entries = [*word_ends, pause]
-        if gaps:
-            gap = len(nodes)
-            nodes.append((GAP_PHONE, word, BETWEEN_WORDS, 0))
-            arcs += [(entry, gap, -costs.gap) for entry in entries]
-            # A pause inside a gap is left to the gap, which costs nothing to stay in.
-            arcs.append((gap, pause, 0.0))
-            arcs += [(gap_nodes[-n], gap, -costs.skip * k) for k, n in _LEAPS if n <= word]
-            entries.append(gap)
-            gap_nodes.append(gap)
-        initial = initial or [pause]
+        if costs.garbage is not None:
+            garbage = add([GARBAGE_PHONE], word, BETWEEN_WORDS)
+            arcs += [(entry, garbage, -costs.garbage) for entry in entries]
+            # A pause inside garbage is left to it, as staying there costs nothing.
+            arcs.append((garbage, pause, 0.0))
+            if (skip := costs.skip) is not None:
+                arcs += [(garbage_nodes[-n], garbage, -skip * k) for k, n in _LEAPS if n <= word]
+            entries.append(garbage)
+            garbage_nodes.append(garbage)
         if word == len(words):
             break
         word_ends = []
-        for number, (string, weight) in enumerate(words[word] or [([GAP_PHONE], 0.0)]):
-            first = len(nodes)
-            kind = number if string[0] >= FIRST_SPEECH_PHONE else NOISE
-            nodes += [(phone, word, kind, place) for place, phone in enumerate(string)]
+        for number, (string, weight) in enumerate(words[word] or [([GARBAGE_PHONE], 0.0)]):
+            first = add(string, word, number if string[0] >= FIRST_SPEECH_PHONE else NOISE)
             arcs += [(entry, first, weight) for entry in entries]
-            arcs += [(node, node + 1, 0.0) for node in range(first, len(nodes) - 1)]
-            word_ends.append(len(nodes) - 1)
-    table = np.array(nodes, np.int32)
+            arcs += [(node, node + 1, 0.0) for node in range(first, len(phones) - 1)]
+            word_ends.append(len(phones) - 1)
     sources, targets, weights = np.array(arcs, np.float64).reshape(-1, 3).T
-    lattice = Lattice.of(table[:, 0], sources, targets, weights, initial, [pause])
-    return WordLattice(lattice, table[:, 1:])
+    return Lattice.of(phones, sources, targets, weights, [0], [pause]), np.array(origin, ORIGIN)

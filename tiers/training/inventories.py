@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import warnings
+from collections.abc import Iterable
 from os import PathLike
 
 from tiers import limits
@@ -11,6 +12,7 @@ from tiers.phonetics.contrasts import lost_contrasts
 from tiers.phonetics.default_tiers import default_tier_set
 from tiers.phonetics.lexicon import Lexicon, cmudict, read_lexicon
 from tiers.phonetics.phone_sets import ARPABET, CUSTOM, IPA, PhoneSet, is_noise, is_pause
+from tiers.phonetics.phones import Phone
 from tiers.phonetics.tier_set import TierRules, TierSet, read_tier_set
 
 LexiconSource = Lexicon | str | PathLike[str]
@@ -27,8 +29,13 @@ def training_lexicon(
     return cmudict().overridden_by(own) if own.phone_set == ARPABET and not alone else own
 
 
-def training_tiers(source: TierSource | None, lexicon: Lexicon) -> tuple[TierSet, PhoneSet]:
-    """The tiers, and the phone set in which they name phones."""
+def training_tiers(
+    source: TierSource | None, lexicon: Lexicon, said: Iterable[Phone]
+) -> tuple[TierSet, PhoneSet]:
+    """The tiers, and the phone set in which they name phones.
+
+    The phones `said` count where no list of words limits them, as with eSpeak's.
+    """
     written = lexicon.phone_set
     symbols = [s for s in lexicon.symbols if not is_pause(s) and not is_noise(s)]
     limits.enforce(
@@ -46,4 +53,7 @@ def training_tiers(source: TierSource | None, lexicon: Lexicon) -> tuple[TierSet
             f"the lexicon has symbols that are not {written.name}: {' '.join(strays)}; correct "
             "them, or use --phone-set custom with a tier file"
         )
-    return default_tier_set(phone for phone in map(written.phone, symbols) if phone), IPA
+    phones = {*filter(None, map(written.phone, symbols))}
+    phones.update(said if lexicon.pronouncer or not symbols else ())
+    limits.enforce("the corpus", len(phones), limits.PHONES, "phones", "merge some")
+    return default_tier_set(phones), IPA

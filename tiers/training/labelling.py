@@ -2,129 +2,104 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tiers.alignment import judging
-from tiers.alignment.decoder import Engine, Reading
+from tiers.acoustic.model import Scores
+from tiers.alignment.decoder import WINDOW, Decoder
+from tiers.alignment.first_pass import forced
 from tiers.alignment.following import follow
+from tiers.alignment.hypothesis import TieredHypothesis
 from tiers.corpus import OnFailure
-from tiers.errors import MismatchError, SearchError, TiersError, named
-from tiers.frontend.log_mel import MARGIN
+from tiers.corpus.attempts import attempt_each
+from tiers.errors import MismatchError, SearchError
 from tiers.search.joint import MAX_SHIFT
-from tiers.search.topology import GAP_PHONE, HUB
-from tiers.training.takes import Steps, Take, Utterance
-from tiers.util import parallel
+from tiers.search.lattice import ORIGIN
+from tiers.search.product import Steps
+from tiers.search.topology import CENTRE, GARBAGE_PHONE
+from tiers.training.examples import Example, TrainingRecording, nothing_usable
 from tiers.util.clock import FRAMES
-
-Result = TypeVar("Result")
 
 _LABEL_SHIFT = 1  # frames by which a corpus's own boundaries may move
 _PHONES_A_PIECE = 400
 
 
-def label_edges(utterance: Utterance, padding: int, n_frames: int) -> NDArray[np.int64]:
-    """The frame edges of an utterance's time-aligned labels; the outer pauses take the rest."""
-    assert utterance.times is not None
-    edges = FRAMES.frames(utterance.times) + padding
+def label_edges(example: Example, padding: int, n_frames: int) -> NDArray[np.int64]:
+    """The frame edges of an example's time-aligned labels; the outer pauses take the rest."""
+    assert example.times is not None
+    edges = FRAMES.frames(example.times) + padding
     if edges[-2] > n_frames + 5:
-        raise SearchError(f"the labels end at {utterance.times[-1]:.2f} s, after the recording")
+        raise SearchError(f"the labels end at {example.times[-1]:.2f} s, after the recording")
     edges[0], edges[-1] = 0, n_frames
     return edges.clip(max=n_frames)
 
 
-def read_utterance(
-    engine: Engine,
-    utterance: Utterance,
-    frames: NDArray[np.float32],
-    padding: int,
-    *,
-    trusting: bool = True,
-) -> Reading:
-    """Align an utterance. For time-aligned labels, the origin of a phone is its label's index.
+def align_example(
+    decoder: Decoder, example: Example, scores: Scores, padding: int, *, trusting: bool = True
+) -> TieredHypothesis:
+    """For time-aligned labels, a phone's `word` is its label's index.
 
     Unless `trusting`, a transcript is checked, and labels' boundaries give way to the model's.
     """
-    if utterance.phones is None:
-        reading = follow(engine, frames, utterance.words, gaps=not trusting)
-        if not trusting:
-            judging.refuse_another_recordings(judging.judge(reading, utterance.words))
-        return reading
-    edges = label_edges(utterance, padding, len(frames) - 2 * MARGIN)
-    count, readings = len(utterance.phones), []
+    if example.phones is None:
+        if not trusting or len(scores) > WINDOW:
+            return follow(decoder, scores, example.words, refuse=not trusting)
+        whole = scores[:]
+        return decoder.second_pass(whole, forced(decoder, whole, example.words))
+    edges = label_edges(example, padding, len(scores))
+    count, pieces = len(example.phones), []
     # Given times make any boundary a safe cut, and short pieces bound the memory.
     for indices in np.array_split(np.arange(count), count // _PHONES_A_PIECE + 1):
-        piece = edges[indices[0] : indices[-1] + 2]
-        scores = engine.scores(frames, piece[0], piece[-1])
-        origin = np.outer(indices, [1, 0, 0]).astype(np.int32)
-        read = partial(engine.read, scores, utterance.phones[indices], piece - piece[0], origin)
+        own, origin = edges[indices[0] : indices[-1] + 2], np.zeros(len(indices), ORIGIN)
+        origin["word"] = indices
+        timed = partial(
+            decoder.timed, scores[own[0] : own[-1]], example.phones[indices], own - own[0], origin
+        )
         try:
-            readings.append(read(shift=_LABEL_SHIFT if trusting else MAX_SHIFT))
+            pieces.append(timed(shift=_LABEL_SHIFT if trusting else MAX_SHIFT))
         except SearchError:  # labels shorter than a phone's states need room
-            readings.append(read(shift=3 * MAX_SHIFT))
-    return Reading.joined(readings)
+            pieces.append(timed(shift=3 * MAX_SHIFT))
+    return TieredHypothesis.joined(pieces)
 
 
-def steps_of(reading: Reading) -> Steps:
-    """A reading as training labels: what it made of a gap is no label."""
-    reading.steps[np.repeat(reading.phones == GAP_PHONE, reading.lengths)] = GAP_PHONE, HUB, 0
-    return reading.steps
+def steps_of(found: TieredHypothesis) -> Steps:
+    """A hypothesis as training labels: what it made of garbage is no label."""
+    found.steps[np.repeat(found.phones == GARBAGE_PHONE, found.lengths)] = GARBAGE_PHONE, CENTRE, 0
+    return found.steps
 
 
 def realign(
-    engine: Engine,
-    takes: Sequence[Take],
+    decoder: Decoder,
+    recordings: Sequence[TrainingRecording],
     jobs: int | None,
     on_failure: OnFailure,
     *,
     trusting: bool = True,
-) -> list[Take]:
-    """The takes with new steps. One that fails is reported and left out."""
-    work = partial(_realigned, engine, trusting)
-    if aligned := list(each_take(work, takes, jobs, on_failure, "aligning")):
+) -> list[TrainingRecording]:
+    """The recordings with new steps. One that fails is reported and left out."""
+    # A phone that was relabelled whenever it sounded unfamiliar could never be learned.
+    work = partial(_realigned, replace(decoder, variant_odds=None), trusting)
+    done = attempt_each(work, recordings, on_failure=on_failure, jobs=jobs, description="aligning")
+    if aligned := [result for _, result in done]:
         return aligned
-    raise TiersError("none of the corpus's recordings can be used for training")
+    raise nothing_usable()
 
 
-def _realigned(engine: Engine, trusting: bool, take: Take) -> Take:
+def _realigned(decoder: Decoder, trusting: bool, recording: TrainingRecording) -> TrainingRecording:
     """A few utterances that do not fit their intervals cost a long recording only themselves."""
-    utterances, errors = [], []
-    for utterance, samples, padding in take.sounds():
-        frames = engine.frontend.frames(samples)
+    examples, errors = [], []
+    for example, samples, padding in recording.sounds():
+        scores = decoder.acoustics.listen(samples)
         try:
-            reading = read_utterance(engine, utterance, frames, padding, trusting=trusting)
+            found = align_example(decoder, example, scores, padding, trusting=trusting)
         except (MismatchError, SearchError) as error:
             errors.append(error)
         else:
-            utterances.append(replace(utterance, steps=steps_of(reading)))
-    if len(errors) > len(utterances):
+            examples.append(replace(example, steps=steps_of(found)))
+    if len(errors) > len(examples):
         raise errors[0]
-    return replace(take, utterances=utterances)
-
-
-def each_take(
-    work: Callable[[Take], Result],
-    takes: Sequence[Take],
-    jobs: int | None,
-    on_failure: OnFailure,
-    description: str | None = None,
-) -> Iterator[Result]:
-    """`work` on every take, in parallel. A take that fails is reported and gives no result."""
-    results = parallel.run(partial(_attempt, work), takes, jobs=jobs, description=description)
-    for take, result in zip(takes, results, strict=True):
-        if isinstance(result, TiersError):
-            on_failure(take.recording, result)
-        else:
-            yield result
-
-
-def _attempt(work: Callable[[Take], Result], take: Take) -> Result | TiersError:
-    try:
-        return work(take)
-    except TiersError as error:
-        return named(error, take.recording.audio)
+    return replace(recording, examples=examples)

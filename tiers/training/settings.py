@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tiers.search.topology import Topology
+from tiers.training.augmentation import Distortion
 
 LARGE_CORPUS = 300_000  # frames; 50 minutes
 
@@ -20,10 +21,10 @@ class Settings:
     context: tuple[int, ...] = (1, 2, 4, 6, 9)  # edges of the frame ranges that it sees each way
     components: int = 128  # of that input, which training keeps
     hidden: tuple[int, ...] = (160, 160, 160)
-    phone_contexts: int = 1  # the most columns for the head, or the tail, of one phone part
+    phone_contexts: int = 1  # the most pdfs for the head, or the tail, of one subphone
     tier_contexts: int = 1  # and of one tier element
     phone_weight: float = 0.35  # the phones' share of a frame's score; the tiers split the rest
-    doubt: float = 0.75  # see Engine; a model of one voice fits its words closely
+    doubt: float = 0.75  # see Ranking; a model of one voice fits its words closely
     # Learning
     frames: int = 5_000_000  # distorted frames shown to the network in all
     batch_size: int = 256
@@ -62,11 +63,17 @@ class Settings:
         )
 
     @classmethod
+    def on_a_base(cls, n_frames: int) -> Settings:
+        """For a head that starts from a shipped model's, and so needs far fewer steps."""
+        frames = min(max(20 * n_frames, 50_000), 900_000 + 2 * n_frames)
+        return replace(cls.for_corpus(n_frames), frames=frames, rate=1e-3, masked_bands=0)
+
+    @classmethod
     def for_adaptation(cls, n_frames: int) -> Settings:
         """Small steps, held near the old network: the more so, the less speech there is."""
         return replace(
             cls.for_corpus(LARGE_CORPUS),
-            frames=min(12 * n_frames, 1_500_000 + n_frames),
+            frames=min(12 * n_frames, 800_000 + n_frames),
             batch_size=256,
             rate=3e-4,
             loyalty=max(0.25, 3000 / (3000 + n_frames)),
@@ -76,9 +83,13 @@ class Settings:
         )
 
     @property
+    def distortion(self) -> Distortion:
+        return Distortion(self.speed_range, 1.1, 1 / self.longest_stretch, self.clean_share)
+
+    @property
     def pool_frames(self) -> int:
         """Distorted frames made, and shuffled, at a time."""
-        return int(np.clip(self.frames // 4, 1000, 250_000))
+        return int(np.clip(self.frames // 8, 1000, 250_000))
 
     def rates(self) -> list[float]:
         """The learning rate for each pool: steady at first, then falling."""

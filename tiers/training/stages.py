@@ -2,170 +2,152 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import NDArray
-from tqdm import tqdm
 
-from tiers.acoustic.hybrid import Classifier, Hybrid
-from tiers.acoustic.mixtures import evidence
-from tiers.acoustic.network import Network
-from tiers.alignment.decoder import Engine
+from tiers.acoustic.calibration import Calibration, Ranking
+from tiers.acoustic.interfaces import Encoder
+from tiers.acoustic.mixtures import CONTEXT
+from tiers.acoustic.model import AcousticModel
+from tiers.alignment.decoder import Decoder
+from tiers.alignment.junctions import broad_classes
+from tiers.alignment.refiner import BoundaryRefiner
 from tiers.corpus import Corpus, OnFailure, read_corpus
 from tiers.errors import ModelError
+from tiers.files import PathLike
+from tiers.loading import load
 from tiers.model import Model
 from tiers.phonetics.lexicon import Lexicon
-from tiers.phonetics.phone_sets import PhoneSet
+from tiers.phonetics.phone_sets import IPA, PhoneSet
 from tiers.search.topology import build_topology
 from tiers.training import bootstrap
-from tiers.training.conventions import landmark_timing
-from tiers.training.counting import Counts
-from tiers.training.expectations import broad_classes, guided, voicing_columns
+from tiers.training.calibrating import calibrated
+from tiers.training.conventions import following_labels
+from tiers.training.counting import Tallies, recounted
+from tiers.training.examples import TrainingCorpus, TrainingRecording, warn_of_failure
+from tiers.training.expectations import guided, voicing_pdfs
 from tiers.training.inventories import LexiconSource, TierSource, training_lexicon, training_tiers
-from tiers.training.labellers import following_labels
 from tiers.training.labelling import realign
 from tiers.training.learning import Learner
-from tiers.training.pools import pools
+from tiers.training.pools import PoolMaker
 from tiers.training.settings import Settings
-from tiers.training.takes import Steps, Take, TakeReader, warn_of_failure
-from tiers.training.tying import tie_contexts
-
-if TYPE_CHECKING:
-    from tiers.paper.model import PaperModel
 
 PRESETS = ("default", "linear", "gaussian", "paper")
-_GAP_SHARE = 0.45
 _TRUST = 0.5  # in phonetic expectations, which keep a network's own labels from drifting
+# Gaussians judge short subphones poorly, and are too sure of their best state.
+_FOR_MIXTURES = Calibration(
+    garbage_share=0.0, ranking=Ranking(subphone_weight=2.0, temperature=5.0)
+)
 
 
 def train(
     corpus: Corpus,
     *,
     preset: str = "default",
+    base: Model | Encoder | PathLike | None = "bundled",
     lexicon: LexiconSource | None = None,
     phone_set: str | None = None,
+    phones: bool = False,
     tier_set: TierSource | None = None,
     speaker_lexicons: Mapping[str, Lexicon] | None = None,
     settings: Settings | None = None,
     jobs: int | None = None,
     seed: int = 0,
     on_failure: OnFailure | None = None,
-) -> Model | PaperModel:
+) -> Model:
     """Train a model from transcripts, or from time-aligned labels where the corpus has them.
 
     `preset` is one of PRESETS: tiers with a network; the same without tiers; tiers with Gaussian
-    mixtures; or Huckvale's system. A recording that cannot be used is left out and passed to
-    `on_failure`, which by default warns. `speaker_lexicons` serve speakers of another accent.
+    mixtures; or Huckvale's system. A network is built on the encoder of `base`, or with "none" on
+    nothing. A recording that cannot be used is left out and passed to `on_failure`, which by
+    default warns. `speaker_lexicons` serve speakers of another accent.
     """
     if preset not in PRESETS:
         raise ModelError(f"unknown preset {preset!r}: choose from {', '.join(PRESETS)}")
-    recordings, on_failure = read_corpus(corpus), on_failure or warn_of_failure
+    if preset in ("gaussian", "paper") and str(base) not in ("bundled", "none", "None"):
+        raise ModelError(f"the {preset} preset has no base: leave out --base")
+    listed, on_failure = read_corpus(corpus), on_failure or warn_of_failure
     words = training_lexicon(lexicon, phone_set, alone=tier_set is not None)
     if preset == "paper":
         from tiers.paper.training import train_paper
 
         if tier_set is not None:
             raise ModelError("the paper preset has its own four tiers: leave out the tier file")
-        return train_paper(recordings, words, jobs=jobs, seed=seed, on_failure=on_failure)
+        return train_paper(listed, words, jobs=jobs, seed=seed, on_failure=on_failure)
 
-    tiers, native = training_tiers(tier_set, words)
+    if preset == "gaussian" or str(base) in ("none", "None"):
+        base = None
+    elif not isinstance(base, Model | Encoder):
+        base = load(base)
+    said = TrainingCorpus(listed, words, speaker_lexicons, phones, on_failure)
+    tiers, native = training_tiers(tier_set, words, said.phones)
     with_tiers = preset != "linear" and tiers.tiers[0].name != "phones"
     topology, inventory = build_topology(tiers, with_tiers=with_tiers)
-    reader = TakeReader(inventory.phones, native)
-    takes = reader.read_all(recordings, words, speaker_lexicons or {}, on_failure)
-    takes = [takes[i] for i in np.random.default_rng(seed).permutation(len(takes))]
+    recordings = said.numbered(inventory.phones, native)
+    recordings = [recordings[i] for i in np.random.default_rng(seed).permutation(len(recordings))]
 
-    frontend, examples = bootstrap.draw_sample(takes, jobs, on_failure)
     from_source = [tier.from_source for tier in tiers.tiers if with_tiers]
-    engine, examples = bootstrap.bootstrap(
-        frontend, topology, inventory, native, from_source, examples, jobs
-    )
-    takes = realign(engine, takes, jobs, on_failure)
-    settings = settings or Settings.for_corpus(sum(take.n_frames for take in takes))
-    sample = [(evidence(e.frames)[0], e.steps) for e in examples if e.steps is not None]
-    contexts = [settings.phone_contexts, *[settings.tier_contexts] * len(from_source)]
-    engine = replace(
-        engine, topology=tie_contexts(engine.topology, sample, contexts), doubt=settings.doubt
-    )
-    if preset == "gaussian":
-        engine = _with_mixtures(engine, from_source, takes, settings, seed, jobs)
+    composer = base.composer if isinstance(base, Model) and native == IPA and not tier_set else None
+    if composer:  # which knows these phones already, by their tiers
+        decoder, sample = composer.decoder(topology, inventory), None
     else:
-        del examples, sample
-        engine = _with_network(engine, native, takes, settings, seed, jobs, on_failure)
-    timing = landmark_timing(broad_classes(engine, native))
-    model = Model(engine, timing, words, native, guesses=reader.guesses)
-    return following_labels(model, takes, jobs, on_failure)
+        untrained = topology, inventory, native, from_source
+        decoder, sample = bootstrap.flat_start(*untrained, recordings, jobs, on_failure)
+    recordings = realign(decoder, recordings, jobs, on_failure)
+    n_frames = sum(each.n_frames for each in recordings)
+    settings = settings or (Settings.on_a_base if composer else Settings.for_corpus)(n_frames)
+    if sample is not None:
+        contexts = [settings.phone_contexts, *[settings.tier_contexts] * len(from_source)]
+        decoder = replace(decoder, topology=bootstrap.tied(decoder.topology, sample, contexts))
+        del sample
+    if preset == "gaussian":
+        decoder = _with_mixtures(decoder, from_source, recordings, settings, seed, jobs)
+    else:
+        encoder = base.decoder.acoustics.encoder if isinstance(base, Model) else base
+        learner = Learner(decoder, encoder or decoder.acoustics.encoder, settings, seed)
+        decoder = _with_network(learner, native, recordings, jobs, on_failure)
+    refiner = BoundaryRefiner.untrained(broad_classes(decoder.topology, inventory, native))
+    decoder = calibrated(decoder, recordings, settings, seed)
+    model = Model(decoder, refiner, words, native, guesses=said.guesses)
+    return following_labels(model, recordings, jobs, on_failure)
 
 
 def _with_network(
-    engine: Engine,
+    learner: Learner,
     native: PhoneSet,
-    takes: list[Take],
-    settings: Settings,
-    seed: int,
+    recordings: list[TrainingRecording],
     jobs: int | None,
     on_failure: OnFailure,
-) -> Engine:
-    """Learn from the Gaussians' labels, realign with the network, and learn from those."""
-    learner = Learner(engine.topology, settings, seed)
-    rates = settings.rates()
+) -> Decoder:
+    """Learn from the first labels, realign with the network, and learn from those."""
+    rates = learner.settings.rates()
     halfway = max(1, len(rates) * 2 // 5)
-    weights = settings.stream_weights(engine.topology)
-    progress = tqdm(total=len(rates), desc="learning", leave=False, disable=None, unit="")
-    for stage, stage_rates in enumerate((rates[:halfway], rates[halfway:])):
-        if stage:
-            takes = realign(guided(engine, native, _TRUST), takes, jobs, on_failure)
-        source = pools(engine, takes, settings, len(stage_rates), (seed, stage), jobs)
-        for pool, rate in zip(source, stage_rates, strict=True):
-            learner.learn(pool, rate)
-            progress.update()
-        engine = refitted(engine, learner.network(), learner.log_priors(), weights, takes)
-    progress.close()
-    return engine
+    decoder = recounted(learner.learn(recordings, rates[:halfway], jobs), recordings)
+    recordings = realign(guided(decoder, native, _TRUST), recordings, jobs, on_failure)
+    return recounted(learner.learn(recordings, rates[halfway:], jobs), recordings)
 
 
 def _with_mixtures(
-    engine: Engine,
+    decoder: Decoder,
     from_source: Sequence[bool],
-    takes: list[Take],
+    recordings: list[TrainingRecording],
     settings: Settings,
     seed: int,
     jobs: int | None,
-) -> Engine:
+) -> Decoder:
     """Context-dependent Gaussians, fitted to distorted speech so that they meet real silence."""
-    frames, labels = next(pools(engine, takes, settings, 1, (seed,), jobs))
-    mixtures = bootstrap.flat_mixtures(engine.topology, from_source, [frames])
-    mixtures = bootstrap.grown(mixtures, [(frames, labels)], most=8)
-    priors = Counts(engine.topology, alignments(takes)).log_priors()
-    mixtures = replace(mixtures, log_priors=priors)
-    return refitted(engine, mixtures, priors, engine.acoustics.stream_weights, takes)
-
-
-def refitted(
-    engine: Engine,
-    classifier: Classifier,
-    log_priors: NDArray[np.float32],
-    weights: NDArray[np.float32],
-    takes: Sequence[Take],
-) -> Engine:
-    """The engine with a new classifier, and with the search's costs counted from the takes."""
-    counts = Counts(engine.topology, alignments(takes))
-    # The weights of Gaussians only undo their overconfidence, so costs do not share them.
-    network = isinstance(classifier, Network)
-    topology = counts.fitted(weights if network else None)
-    voicing = voicing_columns(topology, engine.inventory)
-    parts = classifier, topology.stream_edges, log_priors, weights
-    return replace(
-        engine,
-        acoustics=Hybrid(*parts, voicing=voicing, gap_share=_GAP_SHARE * network),
-        topology=topology,
-        bigram=counts.bigram(),
-        durations=counts.durations(),
+    topology, old = decoder.topology, decoder.acoustics
+    maker = PoolMaker(old.encoder, CONTEXT, topology, settings.distortion)
+    [pool] = maker.pools(recordings, settings.pool_frames, 1, (seed,), jobs)
+    mixtures = bootstrap.flat_mixtures(topology, from_source, [pool.frames])
+    priors = Tallies.of(topology, recordings).log_priors()
+    mixtures = replace(bootstrap.grown(mixtures, [pool], most=8), log_priors=priors)
+    acoustics = AcousticModel(
+        *(old.encoder, mixtures, topology.stream_edges, priors, old.stream_weights),
+        calibration=_FOR_MIXTURES,
+        voicing=voicing_pdfs(topology, decoder.inventory),
     )
-
-
-def alignments(takes: Iterable[Take]) -> Iterator[Steps]:
-    return (u.steps for take in takes for u in take.utterances if u.steps is not None)
+    # The weights of Gaussians only undo their overconfidence, so costs do not share them.
+    return recounted(replace(decoder, acoustics=acoustics), recordings, weighted=False)

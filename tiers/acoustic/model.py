@@ -1,4 +1,4 @@
-"""From a classifier's outputs to the scores that the search adds up."""
+"""From sound to the scores that the search adds up."""
 
 from __future__ import annotations
 
@@ -8,58 +8,80 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from tiers.frontend.log_mel import MARGIN, voice_odds
+from tiers.acoustic.calibration import Calibration
+from tiers.acoustic.interfaces import Encoder, Head
 from tiers.util.jit import kernel
 
 _VOICE_WEIGHT = 2.0
-_NEGLIGIBLE = 9.0  # a column this far below the best adds nothing to a sum of probabilities
+_NEGLIGIBLE = 9.0  # a pdf this far below the best adds nothing to a sum of probabilities
 
 
-class Classifier(Protocol):
-    def log_joint(self, frames: NDArray[np.float32], out: NDArray[np.float32]) -> None:
-        """Fill (frames, columns) with log p(frame, column), but for a constant in each stream."""
+class Scores(Protocol):
+    """A recording's (frames, pdfs + 1) scores, a slice at a time: an array, or a lazy one."""
+
+    def __len__(self) -> int: ...
+    def __getitem__(self, frames: slice, /) -> NDArray[np.float32]: ...
 
 
 @dataclass(frozen=True, eq=False)
-class Hybrid:
-    """Scores are log p(column | frame) / p(column), times the weight of the column's stream.
+class AcousticModel:
+    """Scores are log p(pdf | frame) / p(pdf), times the weight of the pdf's stream.
 
-    That is how much better the column explains the frame than sound in general does. A last
-    column scores a gap: sound that the transcript does not account for.
+    That log-likelihood ratio (LLR) says how much better the pdf explains the frame than sound in
+    general does. A last column scores garbage: sound that the transcript does not account for.
     """
 
-    classifier: Classifier
-    edges: NDArray[np.int32]  # stream k owns the columns edges[k]:edges[k + 1]
-    log_priors: NDArray[np.float32]  # (columns,)
+    encoder: Encoder
+    head: Head
+    edges: NDArray[np.int32]  # stream k owns the pdfs edges[k]:edges[k + 1]
+    log_priors: NDArray[np.float32]  # (pdfs,)
     stream_weights: NDArray[np.float32]
-    # For each column, 1 if it is `voiced` and -1 if `voiceless`. A classifier learns voicing from
-    # labels that began as the dictionary's, so these columns also hear the periodicity itself.
+    calibration: Calibration = field(default_factory=Calibration, kw_only=True)
+    # For each pdf, 1 if it is `voiced` and -1 if `voiceless`. A head learns voicing from labels
+    # that began as the dictionary's, so these also hear the periodicity, if the encoder has it.
     voicing: NDArray[np.int8] | None = field(default=None, kw_only=True)
-    # A gap's share of the best score on each frame. With none, words picked from a long
-    # transcript would always explain untranscribed speech better than a gap.
-    gap_share: float = field(default=0.0, kw_only=True)
+
+    def listen(self, samples: NDArray[np.float32]) -> Scores:
+        """Encode 16 kHz samples. Their scores, which take more room, are made on demand."""
+        return _LazyScores(self, self.encoder.frames(samples, self.head.context))
 
     def scores(self, frames: NDArray[np.float32]) -> NDArray[np.float32]:
-        """(frames, columns + 1) scores of frames that have the front end's margins."""
-        scores = np.zeros((len(frames) - 2 * MARGIN, len(self.log_priors) + 1), np.float32)
-        self.classifier.log_joint(frames, scores[:, :-1])
-        if self.voicing is not None:
-            _add_voicing(scores, voice_odds(frames[MARGIN:-MARGIN]), self.voicing)
+        """The scores of features that have the head's context at each end."""
+        margin = self.head.context
+        scores = np.zeros((len(frames) - 2 * margin, len(self.log_priors) + 1), np.float32)
+        self.head.log_joint(frames, scores[:, :-1])
+        if self.voicing is not None and (cues := self.encoder.cues(frames[margin:])):
+            _add_voicing(scores, cues.voice_odds, self.voicing)
         _scale(scores, self.edges, self.log_priors, self.stream_weights)
-        # Every stream of a gap reads the last column.
-        scores[:, -1] = self.gap_share / (len(self.edges) - 1) * self.ceiling(scores)
+        # Every stream of garbage reads the last column.
+        share = self.calibration.garbage_share / (len(self.edges) - 1)
+        scores[:, -1] = share * self.ceiling(scores)
         return scores
 
     def posteriors(
         self, scores: NDArray[np.float32], stream: int, spans: NDArray[np.integer]
     ) -> NDArray[np.float32]:
-        """Each frame's probability of being in its (frames, 2) range of one stream's columns."""
+        """Each frame's probability of being in its (frames, 2) range of one stream's pdfs."""
         inside = np.clip(spans, self.edges[stream], self.edges[stream + 1]).astype(np.int32)
         return _posteriors(scores, inside, self.log_priors, self.stream_weights[stream])
 
     def ceiling(self, scores: NDArray[np.float32]) -> NDArray[np.float32]:
         """The most that any state could score on each frame."""
         return np.maximum.reduceat(scores[:, :-1], self.edges[:-1], axis=1).sum(1)
+
+
+@dataclass(frozen=True)
+class _LazyScores:
+    model: AcousticModel
+    frames: NDArray[np.floating]
+
+    def __len__(self) -> int:
+        return len(self.frames) - 2 * self.model.head.context
+
+    def __getitem__(self, frames: slice) -> NDArray[np.float32]:
+        start, stop, _ = frames.indices(len(self))
+        rows = self.frames[start : stop + 2 * self.model.head.context]
+        return self.model.scores(rows.astype(np.float32, copy=False))
 
 
 @kernel

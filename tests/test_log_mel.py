@@ -7,13 +7,15 @@ from scipy import signal, special, stats
 from sklearn.neural_network import MLPRegressor
 
 from tiers.acoustic.durations import Durations
-from tiers.acoustic.hybrid import Hybrid
+from tiers.acoustic.encoders import MelBands
+from tiers.acoustic.model import AcousticModel
 from tiers.acoustic.network import Network, context_window, splice
 from tiers.frontend.landmarks import BURST, CHANGE, VOICE, design_bands, landmark_offsets
-from tiers.frontend.log_mel import MARGIN, Wideband, decibels
+from tiers.frontend.log_mel import LogMel
 from tiers.frontend.periodicity import periodicity
 
-FRONT_END = Wideband.design()
+MARGIN = 4
+FRONT_END = LogMel.design()
 
 
 def noise(seconds, seed=0):
@@ -30,15 +32,15 @@ def test_the_bands_are_librosas_mel_spectrogram():
     window = signal.windows.hann(402)[1:-1]
     spectra = librosa.stft(samples[80:], n_fft=512, hop_length=160, win_length=400, window=window)
     expected = librosa.power_to_db(np.abs(spectra.T) ** 2 @ FRONT_END.mel, top_db=None)[2:98, 2:]
-    levels = decibels(FRONT_END.frames(samples)[MARGIN:-MARGIN])[0][2:98, 2:]
+    levels = FRONT_END.frames(samples)[2:98, 2:-1] * 30 / np.log(10)
     assert np.abs((levels - levels.mean(0)) - (expected - expected.mean(0))).mean() < 0.1
 
 
 def test_gain_offset_and_long_silence_change_nothing():
     samples = np.concatenate((0.01 * noise(0.2), buzz(0.5, 120), 0.3 * noise(0.2)))
-    frames = FRONT_END.frames(samples)[MARGIN:-MARGIN]
-    scaled = FRONT_END.frames(0.001 * samples + 0.01)[MARGIN:-MARGIN]
-    padded = FRONT_END.frames(np.concatenate((0.01 * noise(60), samples)))[-MARGIN - 90 : -MARGIN]
+    frames = FRONT_END.frames(samples)
+    scaled = FRONT_END.frames(0.001 * samples + 0.01)
+    padded = FRONT_END.frames(np.concatenate((0.01 * noise(60), samples)))[-90:]
     assert np.abs(scaled - frames)[3:-3].max() < 0.05
     assert np.abs(padded - frames)[3:].max() < 0.1
 
@@ -71,12 +73,14 @@ def test_a_stored_network_predicts_as_scikit_learn_does():
     mlp.partial_fit(inputs, random.random((600, 7)).astype("f4"))
     priors, weights = np.log(np.full(7, 0.3, "f4")), np.array([0.7, 0.3], "f4")
     network = Network(context, mlp.coefs_, mlp.intercepts_)
-    hybrid = Hybrid(network, np.array([0, 4, 7], "i4"), priors, weights)
-    scores, logs = hybrid.scores(frames), np.log(mlp.predict(inputs))
+    acoustics = AcousticModel(
+        MelBands(FRONT_END), network, np.array([0, 4, 7], "i4"), priors, weights
+    )
+    scores, logs = acoustics.scores(frames), np.log(mlp.predict(inputs))
     assert np.allclose(
         scores[:, 4:7], 0.3 * (special.log_softmax(logs[:, 4:], 1) - priors[4:]), atol=1e-4
     )
-    shares = hybrid.posteriors(scores, 0, np.tile([1, 3], (600, 1)))
+    shares = acoustics.posteriors(scores, 0, np.tile([1, 3], (600, 1)))
     assert np.allclose(shares, special.softmax(logs[:, :4], 1)[:, 1:3].sum(1), atol=1e-4)
 
 

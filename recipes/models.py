@@ -1,0 +1,107 @@
+"""Train the two shipped models.
+
+    python recipes/models.py CORPORA WORK [--start MODEL]
+
+CORPORA holds librispeech, english-voices, british-words, arctic-slt and world, which train the
+weights; and timit-sample and field-words, on which only the boundary settings are chosen. WORK gets
+large.tiers and bundled.tiers, and 6 GB of working files from which an interrupted run goes on.
+It needs the extra [recipes], and eSpeak NG.
+
+The first labels and the English states come from a small network trained from nothing, or --start.
+The large model then learns from those labels and relabels the speech, three times over. The bundled
+one learns what the large one hears in clean speech, from distorted copies.
+"""
+
+import argparse
+import pickle
+from collections import Counter
+from functools import partial
+from pathlib import Path
+
+import hand_labels
+import numpy as np
+import torch
+from shipped.assembly import assemble
+from shipped.labelling import features_file, label, relabel
+from shipped.languages import count_priors, languages_of
+from shipped.learning import learn, rows
+from shipped.networks import Net
+from shipped.speech import ENGLISH, read_speech
+
+import tiers
+from tiers.acoustic.encoders import MelBands
+
+# Frames shown in each round; the speech has 6.5 million.
+LARGE_FRAMES, BUNDLED_FRAMES = (3.5e6, 12e6, 28e6), (0, 20e6, 90e6)
+COLOUR_SHARE = 0.6
+
+parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+parser.add_argument("corpora", type=Path)
+parser.add_argument("work", type=Path)
+parser.add_argument("--start", type=Path, help="an English model made with --base none")
+options = parser.parse_args()
+corpora, work = options.corpora, options.work
+work.mkdir(parents=True, exist_ok=True)
+torch.set_num_threads(1)
+torch.manual_seed(0)
+
+
+def step(name, make):
+    """What `make` returns, unless an earlier run got that far."""
+    if not (path := work / f"{name}.pickle").exists():
+        print(name, flush=True)
+        path.write_bytes(pickle.dumps(make()))
+    return pickle.loads(path.read_bytes())
+
+
+def first_model():
+    american = [corpora / name / "all.tsv" for name in ("librispeech", "arctic-slt")]
+    return tiers.train(american, base="none")
+
+
+start = tiers.load(options.start) if options.start else step("start", first_model)
+mel_bands = start.decoder.acoustics.encoder
+bands = MelBands(mel_bands.log_mel._replace(colour_share=COLOUR_SHARE))
+sentences = hand_labels.read_sentences(corpora / "timit-sample")
+
+
+def first_labels():
+    utterances = read_speech(corpora, work, mel_bands)
+    for each in utterances:
+        if each.language == ENGLISH:
+            label(each, start.setup, start.decoder.acoustics.listen(each.samples()))
+    return utterances
+
+
+speech = step("labels-0", first_labels)
+languages = languages_of(speech, start.decoder)
+count_priors(languages, speech)
+terms = sorted({term for each in languages.values() for pdf in each.terms for term in pdf})
+
+
+def trained(net, frames, number, teacher=None):
+    def features(utterance):
+        return np.load(features_file(work / f"features-{number}", utterance))
+
+    usable = [each for each in speech if each.pdfs is not None and not each.held_out]
+    print("labelled:", dict(Counter(each.corpus for each in usable)), flush=True)
+    seed = number, bool(teacher)
+    source = rows(usable, languages, net.encoder(bands), teacher and features, seed)
+    learn(net, source, languages, frames, lambda: torch.save(net, work / f"{net.size}.pt"), teacher)
+    return net
+
+
+def relabelled(number):
+    model = assemble(large, bands, start, languages, speech, sentences)
+    (folder := work / f"features-{number}").mkdir(exist_ok=True)
+    relabel(model, languages, speech, folder if BUNDLED_FRAMES[number] else None)
+    return speech
+
+
+large, bundled = Net("large", terms), Net("bundled", terms)
+for number, frames in enumerate(LARGE_FRAMES):
+    large = step(f"large-{number}", partial(trained, large, frames, number))
+    speech = step(f"labels-{number + 1}", partial(relabelled, number))
+    count_priors(languages, speech)
+    if frames := BUNDLED_FRAMES[number]:
+        bundled = step(f"bundled-{number}", partial(trained, bundled, frames, number, large))

@@ -1,0 +1,1 @@
+"""What `recipes/models.py` needs to make the two shipped models."""

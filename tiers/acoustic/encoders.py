@@ -1,0 +1,115 @@
+"""The encoders that come with tiers: mel bands, convolutions over them, and Whisper's help."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tiers.acoustic import whisper
+from tiers.acoustic.interfaces import Arrays, Encoder
+from tiers.acoustic.runtime import Dense, Program
+from tiers.frontend.log_mel import RATE, Cues, LogMel, cues, frame_count
+
+
+@dataclass(frozen=True, eq=False)
+class MelBands(Encoder):
+    """The front end's features as they are."""
+
+    name = "mel bands"
+    context = None  # its levels are those of the nearest speech, however far off
+
+    log_mel: LogMel
+
+    def encode(self, samples: NDArray[np.float32]) -> NDArray[np.float32]:
+        return self.frames(samples)
+
+    def frames(self, samples: NDArray[np.float32], margin: int = 0) -> NDArray[np.float32]:
+        return self.log_mel.frames(samples, margin)
+
+    def cues(self, frames: NDArray[np.float32]) -> Cues:
+        return cues(frames)
+
+    def arrays(self) -> Arrays:
+        mel, typical, colour_share = self.log_mel
+        return {"mel": mel, "typical": typical, "colour share": np.array(colour_share)}
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> Self:
+        return cls(LogMel(arrays["mel"], arrays["typical"], float(arrays["colour share"])))
+
+
+@dataclass(frozen=True, eq=False)
+class Convolutions(Encoder):
+    """A time-delay network: residual blocks every 20 ms, beside a path that keeps the 10 ms.
+
+    recipes/shipped/networks.py is the same network in PyTorch, for training.
+    """
+
+    name = "convolutions"
+    context = 2 * RATE
+    SILENCE: ClassVar[int] = 10  # frames put at each end, as a word may be trimmed to its sound
+    TAPS: ClassVar[range] = range(-2, 3)
+
+    weights: Arrays
+
+    def inputs(self, samples: NDArray[np.float32]) -> dict[str, NDArray[np.float32]]:
+        """What the network reads, over an even number of frames."""
+        bands = MelBands.from_arrays(self.weights).frames(samples, self.SILENCE)
+        return {"bands": bands[: len(bands) // 2 * 2]}
+
+    def encode(self, samples: NDArray[np.float32]) -> NDArray[np.float32]:
+        [rows] = self._session.run(None, self.inputs(samples))
+        return rows[self.SILENCE :][: frame_count(len(samples))]
+
+    def arrays(self) -> Arrays:
+        return self.weights
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> Self:
+        return cls(arrays)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.weights,)  # each process makes its own session
+
+    def _dense(self, program: Program, rows: str, name: str) -> str:
+        parts = (self.weights[f"{name}/{part}"] for part in ("weights", "scales", "biases"))
+        return program.dense(rows, Dense(*parts))
+
+    def _entry(self, program: Program, pairs: str) -> str:
+        return self._dense(program, pairs, "down")
+
+    @cached_property
+    def _session(self) -> Any:
+        weights, program = self.weights, Program("bands")
+        width, n_features = len(weights["down/biases"]), len(weights["beside/biases"])
+        # The bands would lose too much if they were rounded to 8 bits.
+        taps = program.window("bands", self.TAPS)
+        fine = program.apply("Gemm", taps, weights["stem/weights"], weights["stem/biases"])
+        fine = program.apply("Relu", fine)
+        state = self._entry(program, program.reshaped(fine, -1, 2 * len(weights["stem/biases"])))
+        for block, step in enumerate(weights["dilations"].tolist()):
+            taps = program.window(program.normalised(state, width), (-step, 0, step))
+            inner = program.apply("Relu", self._dense(program, taps, f"block {block}/in"))
+            state = program.apply("Add", state, self._dense(program, inner, f"block {block}/out"))
+        coarse = self._dense(program, program.normalised(state, width), "up")
+        both = program.reshaped(coarse, -1, n_features), self._dense(program, fine, "beside")
+        return program.session(program.apply("Relu", program.apply("Add", *both)))
+
+
+class WhisperConvolutions(Convolutions):
+    """The same network, which also reads Whisper's encoder. The bands are there for timing."""
+
+    name = "whisper-tiny and convolutions"
+
+    def inputs(self, samples: NDArray[np.float32]) -> dict[str, NDArray[np.float32]]:
+        inputs = super().inputs(samples)
+        mel, n_frames = self.weights["whisper mel"], len(inputs["bands"])
+        return inputs | {"whisper": whisper.hidden_states(samples, mel, n_frames, self.SILENCE)}
+
+    def _entry(self, program: Program, pairs: str) -> str:
+        heard = self._dense(program, program.input("whisper"), "whisper")
+        return program.apply("Add", super()._entry(program, pairs), heard)

@@ -1,0 +1,84 @@
+"""Where the sound may have left the dictionary: other phones, deleted ones, and voicing."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tiers.alignment.hypothesis import Hypothesis
+from tiers.search.graph import Graph
+from tiers.search.lattice import DELETED, Variant
+from tiers.search.topology import FIRST_SPEECH_PHONE, PAUSE_PHONE
+from tiers.search.viterbi import viterbi
+from tiers.util.jit import kernel
+
+# Proposals only spare the search from trying every phone everywhere, so they are generous.
+_RIVALS = 2
+_WORTH_TRYING = 0.4  # of a variant's cost, which it must seem to gain
+_CLEARLY_HEARD = 4.0  # the gain over its neighbours of a phone that cannot have been deleted
+
+_CHANGE_COST = 2.0
+_VOICED_OR_NOT = Graph.from_arcs(
+    [0, 1], [0, 0, 1, 1], [0, 1, 0, 1], [0, -_CHANGE_COST, -_CHANGE_COST, 0], [0, 0], [0, 0]
+)
+
+
+def proposals(
+    first: Hypothesis, llrs: NDArray[np.float32], costs: NDArray[np.float32]
+) -> list[Variant]:
+    """The variants that the second pass should weigh, given (frames, phones) LLRs.
+
+    `costs` is (phones, phones), with a deletion's at PAUSE_PHONE.
+    """
+    phones, words, spoken = first.phones, first.words, first.spoken
+    gains, own = _gains(phones, first.edges, llrs)
+    merits = np.where(spoken[:, None], gains - _WORTH_TRYING * costs[phones], -1)
+    merits[:, :FIRST_SPEECH_PHONE] = -1
+    variants: list[Variant] = []
+    for _ in range(_RIVALS):
+        places = np.flatnonzero(merits.max(1) > 0)
+        rivals = merits[places].argmax(1)
+        merits[places, rivals] = -1
+        found = places.tolist(), rivals.tolist(), costs[phones[places], rivals].tolist()
+        variants += map(Variant, *found)
+    n_phones = np.bincount(words, spoken)[words]  # a word keeps at least one
+    faint = np.flatnonzero(spoken & (n_phones > 1) & (own < _CLEARLY_HEARD)).tolist()
+    return variants + [Variant(p, DELETED, float(costs[phones[p], PAUSE_PHONE])) for p in faint]
+
+
+@kernel
+def _gains(
+    phones: NDArray[np.int32], edges: NDArray[np.int64], llrs: NDArray[np.float32]
+) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+    """Near each phone: how far every phone beats it and its neighbours, and it beats them."""
+    gains = np.zeros((len(phones), llrs.shape[1]), np.float32)
+    own = np.zeros(len(phones), np.float32)
+    for i in range(len(phones)):
+        before, after = max(i - 1, 0), min(i + 1, len(phones) - 1)
+        start, stop = (edges[before] + edges[i]) // 2, (edges[i + 1] + edges[after + 1]) // 2
+        for t in range(max(start, edges[i] - 4), min(stop, edges[i + 1] + 4)):
+            beside = max(llrs[t, phones[before]], llrs[t, phones[after]])
+            own[i] += max(llrs[t, phones[i]] - beside, np.float32(0))
+            best = max(beside, llrs[t, phones[i]])
+            for phone in range(llrs.shape[1]):
+                gains[i, phone] += max(llrs[t, phone] - best, np.float32(0))
+    return gains, own
+
+
+def voicing(
+    expected: NDArray[np.int32],
+    choices: Sequence[int],
+    posteriors: Sequence[NDArray[np.float32]],
+    cost: float,
+) -> NDArray[np.int32]:
+    """The voicing that is heard, at a `cost` a frame where it is not the phones'.
+
+    `choices` are the elements `voiced` and `voiceless`. Silence stays as it is.
+    """
+    agrees = expected[:, None] == np.array(choices)
+    scores = np.log(np.stack(posteriors, axis=1) + 1e-4) + cost * agrees
+    sounding = agrees.any(1)
+    heard = viterbi(_VOICED_OR_NOT, scores * sounding[:, None]).states
+    return np.where(sounding, np.take(choices, heard), expected).astype(np.int32)
