@@ -1,8 +1,11 @@
+import shutil
+import subprocess
 import tracemalloc
 
 import numpy as np
 import pytest
 import soundfile
+from needs import need
 from praat import run_praat
 
 from tiers import limits, load_audio
@@ -103,9 +106,11 @@ def test_bad_files_are_named_with_their_cause(tmp_path):
             load_audio(tmp_path / name)
 
 
-@pytest.mark.parametrize("name", ["a.wav", "a.aiff", "a.flac", "a.ogg"])
-def test_a_file_that_was_cut_short_is_refused(tmp_path, name):
-    path = tmp_path / name
+@pytest.mark.parametrize(
+    "format", ["wav", "aiff", "flac", "ogg", "mp3", "nist", "au", "w64", "rf64"]
+)
+def test_a_file_that_was_cut_short_is_refused(tmp_path, format):
+    path = tmp_path / f"a.{format}"
     soundfile.write(path, np.random.default_rng(0).uniform(-0.5, 0.5, 64000), 16000)
     path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
     with pytest.raises(AudioError, match="cut short"):
@@ -144,3 +149,37 @@ def test_memory_is_that_of_the_result(tmp_path):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < audio.samples.nbytes + 10e6  # The file's own samples would take 46 MB.
+
+
+def through_ffmpeg(folder, name, *options):
+    need(shutil.which("ffmpeg"), "no ffmpeg")
+    soundfile.write(folder / "in.wav", np.c_[tone(44100, 4), tone(44100, 4, 300)], 44100)
+    subprocess.run(
+        ["ffmpeg", "-v", "error", "-i", folder / "in.wav", *options, folder / name], check=True
+    )
+    return folder / name
+
+
+@pytest.mark.parametrize("name", ["-a: b.m4a", "a.mov", "a.webm"])
+def test_phone_recordings_are_read_through_ffmpeg_with_no_shift(tmp_path, name):
+    audio = load_audio(through_ffmpeg(tmp_path, name), rate=16000, channel=2)
+    assert audio.duration == pytest.approx(4, abs=0.03)
+    assert np.std((audio.samples[:60000] - tone(16000, 4, 300)[:60000])[800:]) < 0.05
+
+
+@pytest.mark.parametrize("name", ["a.m4a", "a.mkv"])
+def test_a_phone_recording_that_was_cut_short_is_refused(tmp_path, name):
+    path = through_ffmpeg(tmp_path, name, "-c:a", "aac", "-movflags", "faststart")
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    with pytest.raises(AudioError, match="cut short"):
+        load_audio(path)
+
+
+def test_a_playlist_is_not_followed_and_a_missing_ffmpeg_is_explained(tmp_path, monkeypatch):
+    path = through_ffmpeg(tmp_path, "a.m4a")
+    (tmp_path / "list.m4a").write_text("ffconcat version 1.0\nfile a.m4a\n")
+    with pytest.raises(AudioError, match="not a recording"):
+        load_audio(tmp_path / "list.m4a")
+    monkeypatch.setenv("PATH", "")
+    with pytest.raises(AudioError, match="install ffmpeg"):
+        load_audio(path)

@@ -87,7 +87,7 @@ def write_text(path: PathLike, text: str, *, encoding: str = "utf-8") -> None:
 
 
 def file_identity(path: PathLike) -> tuple[int, ...] | None:
-    """Changes whenever the file does: no program can set a file's change time back."""
+    """Changes whenever the file does: its size, its times or its place on the disk."""
     try:
         status = os.stat(path)
     except OSError:

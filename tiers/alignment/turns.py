@@ -11,6 +11,7 @@ from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from tiers.alignment.aligner import Aligner
 from tiers.alignment.result import (
@@ -224,25 +225,26 @@ def _divided(
     whole: Alignment, turns: list[tuple[Interval, int]], aligner: Aligner, n_speakers: int
 ) -> list[Alignment]:
     """An alignment of everyone's words, cut half-way between one speaker's and the next's."""
-    written = [(token.text, who) for turn, who in turns for token in aligner.tokens(turn.label)]
+    written = [
+        (token.text, who, turn.start) for turn, who in turns for token in aligner.tokens(turn.label)
+    ]
     words = whole["words"].labelled()
-    pairs = align_labels([text for text, _ in written], [word.label for word in words])
+    guide = np.searchsorted([word.start for word in words], [time for *_, time in written])
+    pairs = align_labels([text for text, *_ in written], [w.label for w in words], guide=guide)
     heard = [(words[j], written[i][1]) for i, j in pairs.tolist() if min(i, j) >= 0]
     changes = [((a.end + b.start) / 2, new) for (a, old), (b, new) in pairwise(heard) if old != new]
     cuts = np.array([0.0, *(time for time, _ in changes)])
     owners = np.array([heard[0][1] if heard else 0, *(who for _, who in changes)])
 
-    def is_of(speaker: int, start: float, end: float) -> bool:
-        return bool(owners[cuts.searchsorted((start + end) / 2, "right") - 1] == speaker)
+    def owner(starts: ArrayLike, ends: ArrayLike) -> NDArray[np.int64]:
+        return owners[cuts.searchsorted(np.add(starts, ends) / 2, "right") - 1]
 
     def share(tier: Tier, speaker: int) -> Tier:
         edges = np.union1d(np.append(tier.starts, whole.duration), cuts)
-        within = tier.starts.searchsorted(edges[:-1], "right") - 1
-        pieces = (
-            replace(tier[index], start=start, end=end)
-            for index, (start, end) in zip(within.tolist(), pairwise(edges.tolist()), strict=True)
-            if is_of(speaker, start, end)
-        )
+        own = np.flatnonzero(owner(edges[:-1], edges[1:]) == speaker)
+        within = tier.starts.searchsorted(edges[own], "right") - 1
+        spans = zip(within.tolist(), edges[own].tolist(), edges[own + 1].tolist(), strict=True)
+        pieces = (replace(tier[index], start=start, end=end) for index, start, end in spans)
         return filled(tier.with_intervals(pieces), whole.duration)
 
     return [
@@ -250,7 +252,7 @@ def _divided(
             [share(tier, speaker) for tier in whole],
             whole.duration,
             guesses=whole.guesses,
-            concerns=[each for each in whole.concerns if is_of(speaker, each.start, each.end)],
+            concerns=[each for each in whole.concerns if owner(each.start, each.end) == speaker],
         )
         for speaker in range(n_speakers)
     ]

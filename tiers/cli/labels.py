@@ -13,7 +13,10 @@ _tiers = click.option(
     "--tier", "tiers", multiple=True, metavar="NAME", help="Only this tier. Repeat for several."
 )
 _sample_rate = click.option(
-    "--sample-rate", type=click.IntRange(1), metavar="HZ", help="Of TIMIT files. Default: 16000."
+    "--sample-rate",
+    type=click.IntRange(1),
+    metavar="HZ",
+    help="Of TIMIT files. Default: their recording's, or 16000.",
 )
 
 

@@ -20,6 +20,7 @@ from tiers.formats import (
     write_annotations,
 )
 from tiers.formats.times import spanning
+from tiers.io.audio import open_audio
 
 _MANY = (".mlf", ".ctm")
 
@@ -131,6 +132,15 @@ def _is_transcript(path: Path) -> bool:
     return False
 
 
+def _rate_beside(path: Path) -> int | None:
+    """TIMIT's files count the samples of the recording that has their name, if there is one."""
+    if FORMATS.get(path.suffix.lower()) == "timit":
+        for suffix in (".wav", ".WAV", ".sph", ".SPH", ".flac"):
+            with suppress(TiersError), open_audio(path.with_suffix(suffix)) as stream:
+                return stream.samplerate
+    return None
+
+
 def _read_together(
     folder: str, paths: list[Path], sample_rate: int | None
 ) -> list[tuple[str, Annotation]]:
@@ -138,7 +148,8 @@ def _read_together(
     for path in paths:
         if path.suffix.lower() == ".lab" and not has_times(path):
             continue  # A transcript.
-        for name, annotation in read_annotations(path, sample_rate=sample_rate).items():
+        rate = sample_rate or _rate_beside(path)
+        for name, annotation in read_annotations(path, sample_rate=rate).items():
             if earlier := merged.get(name):
                 duration = max(annotation.duration, earlier.duration)
                 start = min(annotation.start, earlier.start)

@@ -1,6 +1,7 @@
 """Label files in, label files out. docs/formats.md describes each format."""
 
 import os
+import re
 from collections.abc import Mapping, Sequence
 from copy import copy, deepcopy
 from functools import lru_cache
@@ -68,7 +69,8 @@ def read_annotations(path: PathLike, *, sample_rate: int | None = None) -> dict[
     if format == "mlf":
         return htk.parse_mlf(text, path)
     if format == "ctm":
-        return lines.parse_ctm(text, path, "phones" if "phone" in stem.lower() else "words")
+        of_phones = re.search("(?<![a-z])phone", stem.lower())
+        return lines.parse_ctm(text, path, "phones" if of_phones else "words")
     if format == "timit":
         name = "words" if Path(path).suffix.lower() == ".wrd" else "phones"
         return {stem: lines.parse_timit(text, path, name, sample_rate or lines.TIMIT_RATE)}

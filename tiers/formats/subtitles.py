@@ -21,6 +21,7 @@ _STYLE = re.compile(
     r"<rt>[^<]*+|</?(?:[bciuv]|font|lang|ruby|rt)(?:[.\s][^<>]*+)?>|\{\\[^{}]*+\}|\{/?[biu]\}",
     re.IGNORECASE,
 )
+_MARKUP = re.compile(f"{_STYLE.pattern}|{_TIMESTAMP.pattern}|->", re.IGNORECASE)
 _NAME = re.compile(r"(?:- ?|>> ?)?(\[[^\[\]\n]{1,40}\]|[^\W\d_][^:,!?\n]{0,39}):(?:\s+|$)")
 _UNNAMED = "subtitles"
 _LONGEST_CUE, _PAUSE = 84, 0.5  # Two lines of characters; seconds.
@@ -182,18 +183,13 @@ def render(tiers: Iterable[Tier], *, vtt: bool) -> str:
         cues += _cues_of(tier, " ".join(speaker.split()))
     parts = ["WEBVTT\n\n"] * vtt
     for number, (start, end, text, speaker) in enumerate(sorted(cues), 1):
-        if vtt:
-            text = f"<v {html.escape(speaker, False)}>" * bool(speaker) + html.escape(text, False)
-        else:
-            # SubRip has no escapes of its own, so only what would be misread gets HTML's.
-            if (
-                _STYLE.search(text)
-                or _TIMESTAMP.search(text)
-                or "->" in text
-                or html.unescape(text) != text
-            ):
-                text = html.escape(text, False).replace("{", "&#123;")
-            text = f"[{speaker}]: " * (len(tiers) > 1) + text
+        # SubRip has no escapes of its own, so only what would be misread gets HTML's.
+        if vtt or _MARKUP.search(text) or html.unescape(text) != text:
+            text = html.escape(text, False).replace("{", "&#123;")
+        if vtt and speaker:
+            text = f"<v {html.escape(speaker, False)}>{text}"
+        elif len(tiers) > 1:
+            text = f"[{speaker}]: {text}"
         times = (_clock(time, "." if vtt else ",") for time in (start, end))
         parts.append(f"{number}\n{' --> '.join(times)}\n{text}\n\n")
     return "".join(parts)

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
+from pathlib import Path
 
 from tiers.annotation import COLUMNS, Annotation, Interval
 from tiers.errors import FormatError
@@ -20,12 +22,14 @@ _TIME = r' *+"?-?[\d.][\d:.,]*?"? *+'
 
 def is_timed_table(path: PathLike) -> bool:
     """Whether a text file has columns of times and labels."""
-    return has_header(path, _REQUIRED, _ALIASES) or _fave_separator(read_text(path)) is not None
+    text = read_text(path)
+    return has_header(text, _REQUIRED, _ALIASES) or _layout(text) is not None
 
 
 def read(path: PathLike) -> Annotation:
-    if not has_header(path, _REQUIRED, _ALIASES) and (mark := _fave_separator(read_text(path))):
-        rows = list(_fave_rows(path, mark))
+    text = read_text(path)
+    if not has_header(text, _REQUIRED, _ALIASES) and (layout := _layout(text)):
+        rows = list(_headless_rows(path, text, *layout))
     else:
         rows = read_table(path, _REQUIRED, aliases=_ALIASES)
     unit = 1000 if (whispers := _is_whispers(rows)) else 1
@@ -35,9 +39,12 @@ def read(path: PathLike) -> Annotation:
         confidence = parse_time(cells["confidence"], place) if cells.get("confidence") else None
         intervals = tiers.setdefault((cells.get("speaker", ""), cells.get("tier")), [])
         intervals.append(Interval(start, end, cells["label"], confidence))
+    unnamed = (
+        "subtitles" if whispers else "labels" if Path(path).suffix.lower() == ".txt" else "phones"
+    )
     several = len({speaker for speaker, _ in tiers}) > 1
     annotation = spanning(
-        ordered_tier(speaker or ("subtitles" if whispers else "phones"), intervals, path, speaker)
+        ordered_tier(speaker or (unnamed), intervals, path, speaker)
         if name is None
         else ordered_tier(name, intervals, path).of_speaker(speaker, named=several)
         for (speaker, name), intervals in tiers.items()
@@ -56,31 +63,49 @@ def _is_whispers(rows: list[Row]) -> bool:
     )
 
 
-def _fave_separator(text: str) -> str | None:
-    """FAVE's rows have no header: the speaker's code and name, the start, the end and the words."""
+def _layout(text: str) -> tuple[str, int] | None:
+    """The separator of a table with no header, and the number of columns before the times.
+
+    FAVE has two, a speaker's code and name, and so has ELAN's export. Audacity has none.
+    """
     lines = [line[:400] for line in text.split("\n", 200)[:200] if line.strip(f'{SEPARATORS} "')]
-    for separator in SEPARATORS:
+    for separator, names in [*((each, 2) for each in SEPARATORS), ("\t", 1), ("\t", 0)]:
         mark = re.escape(separator)
-        row = re.compile(rf'(?:(?:"[^"]*+"|[^{mark}]*+){mark}){{2}}(?:{_TIME}{mark}){{2}}')
+        row = re.compile(rf'(?:(?:"[^"]*+"|[^{mark}]*+){mark}){{{names}}}(?:{_TIME}{mark}){{2}}')
         rows = sum(bool(row.match(line)) for line in lines)
         # Prose may have numbers between commas, but not on line after line.
         if 3 * rows >= len(lines) and rows > (separator == ","):
-            return separator
+            return separator, names
     return None
 
 
-def _fave_rows(path: PathLike, separator: str) -> Iterator[Row]:
-    begun = False
-    for number, cells in split_rows(path, read_text(path).split("\n"), separator):
-        code, name, start, end, *words = [cell.strip() for cell in cells] + [""] * 4
-        timed = bool(re.fullmatch(_TIME, start[:40]))
-        begun |= timed
-        if begun and any(map(str.strip, cells)):
-            place = f"{path}, line {number}"
-            if not timed:
-                raise FormatError(f"{place}: expected a code, a name, a start, an end and words")
-            said = (", " if separator == "," else " ").join(filter(None, words))
-            yield Row(place, {"speaker": name or code, "start": start, "end": end, "label": said})
+def _headless_rows(path: PathLike, text: str, separator: str, names: int) -> Iterator[Row]:
+    def is_time(cell: str) -> bool:
+        return bool(re.fullmatch(_TIME, cell[:40]))
+
+    begun = False  # Titles and headings come first.
+    for number, row in split_rows(path, text.split("\n"), separator):
+        place, cells = f"{path}, line {number}", [cell.strip() for cell in row]
+        rest = [cell for cell in cells[names:] if cell]
+        if len(rest) < 2 or not is_time(rest[0]):
+            if begun and any(cells) and cells[0] != "\\":  # Audacity's line of frequencies.
+                raise FormatError(
+                    f"{place}: expected a start, an end and words, as in the rows above"
+                )
+            continue
+        begun = True
+        # ELAN may add the duration, and give each time twice: by the clock and in seconds.
+        n_times = max(len(list(takewhile(is_time, rest[:-1]))), 2)
+        twice = n_times > 3 and parse_clock(rest[0], place) == parse_clock(rest[1], place)
+        yield Row(
+            place,
+            {
+                "speaker": next(filter(None, reversed(cells[:names])), ""),
+                "start": rest[0],
+                "end": rest[1 + twice],
+                "label": (", " if separator == "," else " ").join(rest[n_times:]),
+            },
+        )
 
 
 def render(annotation: Annotation, separator: str) -> str:

@@ -6,6 +6,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from itertools import chain
 from pathlib import Path
@@ -57,14 +58,11 @@ def read_table(
     return rows
 
 
-def has_header(path: PathLike, required: Sequence[str], aliases: Mapping[str, str]) -> bool:
-    """Whether `read_table` would find these columns."""
-    lines = read_text(path).split("\n", _TITLE_LINES)
-    try:
-        _find_header(path, lines, required, aliases)
-    except FormatError:
-        return False
-    return True
+def has_header(text: str, required: Sequence[str], aliases: Mapping[str, str]) -> bool:
+    """Whether `read_table` would find these columns in a file's text."""
+    with suppress(FormatError):
+        return bool(_find_header("", text.split("\n", _TITLE_LINES), required, aliases))
+    return False
 
 
 def _column_names(cells: Iterable[str], aliases: Mapping[str, str]) -> list[str]:
