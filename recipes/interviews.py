@@ -12,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import soundfile
+from scipy.signal import oaconvolve
 
 import tiers
 from tiers import Annotation, Interval, Tier
@@ -50,7 +51,15 @@ def within_20_ms(found: list[np.ndarray]) -> str:
     return f"{100 * np.mean(np.concatenate(found) <= 0.02):.1f}"
 
 
-def talk_at_once(folder: Path, crosstalk: float | None, mono: bool = False) -> None:
+def echoes() -> np.ndarray:
+    """A room: sound arrives after 4 ms, and as much again in echoes that last for 0.3 s."""
+    tail = random.normal(size=4800) * np.logspace(0, -3, 4800)
+    return np.r_[np.zeros(64), 1, tail / np.linalg.norm(tail)] / np.sqrt(2)
+
+
+def talk_at_once(
+    folder: Path, crosstalk: float | None, mono: bool = False, room: bool = False
+) -> None:
     """Pairs of speakers, the second 6 dB louder. With no `crosstalk`, each has a file alone."""
     names = list(by_speaker)
     for pair in zip(names[::2], names[1::2], strict=True):
@@ -61,7 +70,8 @@ def talk_at_once(folder: Path, crosstalk: float | None, mono: bool = False) -> N
         if crosstalk is None:
             files = {name: (voices[:, n], [own[n]]) for n, name in enumerate(pair)}
         else:
-            heard = (voices + 10 ** (crosstalk / 20) * voices[:, ::-1]) * [1, 2]
+            leaked = oaconvolve(voices, echoes()[:, None], axes=0)[:size] if room else voices
+            heard = (voices + 10 ** (crosstalk / 20) * leaked[:, ::-1]) * [1, 2]
             heard = heard.mean(axis=1) if mono else heard
             files = {pair[0]: (heard, list(own[:: random.choice([1, -1])]))}
         for name, (sound, transcript) in files.items():
@@ -132,6 +142,7 @@ conditions = [
     two_microphones("Two channels, no crosstalk", alone, crosstalk=-np.inf),
     two_microphones("Two channels, crosstalk at -20 dB", alone, crosstalk=-20),
     two_microphones("Two channels, crosstalk at -10 dB", alone, crosstalk=-10),
+    two_microphones("The same, through a room", alone, crosstalk=-10, room=True),
     two_microphones("Mixed to one channel", alone, crosstalk=-np.inf, mono=True),
 ]
 columns = ["words", "phone starts within 20 ms, %"]

@@ -175,6 +175,13 @@ def test_short_utf8_is_not_taken_for_another_encoding(tmp_path, text):
     assert read_text(make(tmp_path, {"a.txt": text}) / "a.txt") == text
 
 
+@pytest.mark.parametrize(("text", "encoding"), [("как дела", "cp1251"), ("你好，测试句子", "gbk")])
+def test_other_alphabets_are_not_taken_for_western_text(tmp_path, text, encoding):
+    (tmp_path / "a.txt").write_bytes(text.encode(encoding))
+    with pytest.raises(FormatError, match="save it as UTF-8"):
+        read_text(tmp_path / "a.txt")
+
+
 def test_text_in_a_table_is_no_formula(tmp_path):
     labels = ["=1+1", "+cmd", "-ing", "@SUM(A1)", "'=x", "@U", "-"]
     write_table(tmp_path / "t.csv", ["label", "n"], [(label, -1.5) for label in labels])

@@ -274,5 +274,7 @@ def test_a_bad_entry_of_a_kaldi_folder_or_manifest_costs_only_its_recording():
 def test_a_broken_row_of_a_transcript_is_named():
     with pytest.raises(FormatError, match="line 4"):
         read("a.txt", SAVED["fave.txt"] + "words with no times")
+    with pytest.raises(FormatError, match="line 1"):
+        read("a.txt", SAVED["fave.txt"].replace("0", "n/a", 1))
     with pytest.raises(FormatError, match="line 2"):
         read("a.srt", "1\n00:00:01,000 --> soon\nhello")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection
+from itertools import permutations
 from typing import NamedTuple
 
 import numpy as np
@@ -27,6 +28,8 @@ from tiers.errors import (
     TiersError,
 )
 from tiers.io.audio import Audio, load_audio
+from tiers.io.balance import Balance
+from tiers.io.crosstalk import without_crosstalk
 
 _SAMPLE = 12  # Utterances of a tier that are tried.
 _CLEARLY = 0.1  # A difference in mean confidence that is no accident.
@@ -57,7 +60,7 @@ class Listener:
 
     def __init__(self, aligner: Aligner, sound: Audio):
         self.aligner, self.sound = aligner, sound
-        self._channels: dict[int | None, Audio] = {None: sound}
+        self._channels: dict[int, Audio] = {}
         self._pieces: dict[tuple[Interval, int | None, bool], Piece] = {}
 
     @property
@@ -71,9 +74,13 @@ class Listener:
         return self._pieces[key]
 
     def _on(self, channel: int | None) -> Audio:
-        if channel not in self._channels:
-            if self.sound.mix is None and self.sound.channel is None and channel != 1:
+        if channel is None or self.sound.mix is None:
+            if (channel or 1) != 1 and self.sound.channel is None:
                 raise AudioError(f"{self.sound.name}: has no channel {channel}; it is mono")
+            return self.sound
+        if not self._channels and self.has_microphones:
+            self._channels = _separated(self.sound, self.sound.mix.balance)
+        if channel not in self._channels:
             self._channels[channel] = load_audio(self.sound, channel=channel)
         return self._channels[channel]
 
@@ -112,6 +119,14 @@ class Listener:
         )
         lead = _fit(self.sample(tier, None)) - fits[nearest]
         return None if lead > (-_CLEARLY / 5 if alone else 2 * _CLEARLY) else nearest
+
+
+def _separated(sound: Audio, balance: Balance) -> dict[int, Audio]:
+    recorded = {channel: load_audio(sound, channel=channel) for channel in balance.channels}
+    cleaned = dict(recorded)
+    for own, other in permutations(balance.channels, 2):
+        cleaned[own] = without_crosstalk(cleaned[own], recorded[other], balance.solos(other))
+    return cleaned
 
 
 def _fit(pieces: list[Piece], benefit: int = 0) -> float:

@@ -17,7 +17,7 @@ TIME_ALIASES |= dict.fromkeys(["tmax", "end_time", "entime"], "end")
 _ALIASES = TIME_ALIASES | {"type": "tier", "spkr": "speaker", "participant": "speaker"}
 _ALIASES |= dict.fromkeys(["text", "content"], "label")
 _REQUIRED = ("start", "end", "label")
-_TIME = r' *+"?-?[\d.][\d:.,]*?"? *+'
+_TIME = r' *+"?-?[\d.][\d:.,]*?(?:[eE][-+]?\d++)?"? *+'
 
 
 def is_timed_table(path: PathLike) -> bool:
@@ -88,7 +88,8 @@ def _headless_rows(path: PathLike, text: str, separator: str, names: int) -> Ite
         place, cells = f"{path}, line {number}", [cell.strip() for cell in row]
         rest = [cell for cell in cells[names:] if cell]
         if len(rest) < 2 or not is_time(rest[0]):
-            if begun and any(cells) and cells[0] != "\\":  # Audacity's line of frequencies.
+            is_row = any(cells) if begun else any(map(is_time, cells[names + 1 : names + 2]))
+            if is_row and cells[0] != "\\":  # Audacity's line of frequencies.
                 raise FormatError(
                     f"{place}: expected a start, an end and words, as in the rows above"
                 )

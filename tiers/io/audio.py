@@ -27,6 +27,7 @@ Samples = NDArray[np.float32]
 _BLOCK = 2**15
 _STRIDE = 16  # One sample in so many is enough for a digest and for the channels' levels.
 _MOST_CHANNELS = 64
+_FRAMES_A_BYTE = 64  # Opus at its lowest bit rate.
 _UNKNOWN_LENGTH = 2**63 - 1
 # What programs put in a header when they write to a pipe and cannot know the size.
 _PLACEHOLDER_SIZES = range(0x7F00_0000, 2**32)
@@ -121,7 +122,9 @@ def load_audio(
     if isinstance(source, str | os.PathLike):
         with open_audio(source) as stream:
             read, name = stream.blocks_in_order(_BLOCK), os.fspath(source)
-            return _assemble(name, read, stream.frames, stream.samplerate, rate, channel, source)
+            # A damaged header may promise hours.
+            frames = min(stream.frames % _UNKNOWN_LENGTH, _FRAMES_A_BYTE * os.path.getsize(source))
+            return _assemble(name, read, frames, stream.samplerate, rate, channel, source)
     if sample_rate is None:
         raise AudioError("an array of samples needs its sample_rate")
     samples = _as_columns(np.asarray(source))
@@ -172,7 +175,7 @@ def _is_cut_short(stream: _Stream, header: bytes) -> bool:
     ):
         promised, present = map(int, sizes.groups())
         return present < _WHOLE * promised and promised not in _PLACEHOLDER_SIZES
-    if stream.format == "NIST" and (count := re.search(rb"sample_count -i (\d+)", header)):
+    if stream.format == "NIST" and (count := re.search(rb"sample_count -i (\d{1,18})", header)):
         return stream.frames < _WHOLE * int(count[1])
     return "lacks an end-of-stream" in log and "Junk after the last page" in log
 
@@ -265,7 +268,7 @@ def _assemble(
         import soxr
 
         resampler = soxr.ResampleStream(original_rate, rate, 1)
-    samples = np.empty(frames % _UNKNOWN_LENGTH * rate // original_rate + 2, np.float32)
+    samples = np.empty(frames * rate // original_rate + 2, np.float32)
     read = filled = 0
 
     def append(block: Samples) -> int:

@@ -11,6 +11,7 @@ from tiers.annotation import Tier
 _AUDIBLE = 10 ** (-30 / 20)  # of the loud moments' amplitude
 # Two voices that are each 4.5 dB louder on their own microphone move the balance this far.
 _OWN_MICROPHONES = 0.25
+_SOLO = 0.95
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,19 +39,25 @@ class Balance:
     def _extremes(self) -> NDArray[np.float64]:
         return np.quantile(self._shares, [0.01, 0.99], axis=0)
 
+    @cached_property
+    def _leanings(self) -> NDArray[np.float64]:
+        """Shares from a channel's least to its most, so that a microphone's gain drops out."""
+        least, most = self._extremes
+        return (self._shares - least) / (most - least + 1e-9)
+
     @property
     def is_shifting(self) -> bool:
         """Whether the sound moves between channels, as when each speaker has a microphone."""
         return bool(np.ptp(self._extremes, axis=0).max() > _OWN_MICROPHONES)
 
     def leaning(self, tier: Tier) -> NDArray[np.float64]:
-        """For each channel, its share of the sound in the tier's labelled intervals.
-
-        Shares run from the channel's least to its most, so that a microphone's gain drops out.
-        """
+        """For each channel, from 0 to 1, how near to it the tier's labelled intervals sound."""
         inside = np.zeros(len(self.levels), bool)
         for each in tier.labelled():
             inside[max(int(each.start / self.step), 0) : int(each.end / self.step) + 1] = True
-        shares = self._shares[inside[self._audible]]
-        least, most = self._extremes
-        return ((shares - least) / (most - least + 1e-9)).sum(axis=0) / max(len(shares), 1)
+        leanings = self._leanings[inside[self._audible]]
+        return leanings.sum(axis=0) / max(len(leanings), 1)
+
+    def solos(self, channel: int) -> NDArray[np.float64]:
+        """The starts of the moments in which the sound is most wholly this channel's."""
+        return self._audible[self._leanings[:, channel - 1] > _SOLO] * self.step
