@@ -18,6 +18,7 @@ from tiers.batch.corrections import read_textgrid
 from tiers.batch.demonstration import RECORDING
 from tiers.corpus import speaker_tiers
 from tiers.errors import FormatError, MismatchError
+from tiers.io.crosstalk import separated
 
 FIRST, SECOND = "Unless to be rather cold-hearted,", "and rather selfish, is to be ill-disposed."
 FRENCH = "sauf si la froideur est un défaut"
@@ -64,7 +65,7 @@ def align(*arguments, source="."):
 
 
 @pytest.mark.parametrize("order", [1, -1])
-@pytest.mark.parametrize("crosstalk", [0, 0.1])
+@pytest.mark.parametrize("crosstalk", [0, 0.3])
 def test_overlapping_speakers_are_aligned_on_their_own_channels(plain, order, crosstalk):
     voices = np.c_[SAMPLES, SWAPPED]
     soundfile.write("take.wav", (voices + crosstalk * voices[:, ::-1]) * [0.2, 0.8], RATE)
@@ -74,6 +75,16 @@ def test_overlapping_speakers_are_aligned_on_their_own_channels(plain, order, cr
     assert words(aligned) == {"A": 12, "B": 12}
     assert (aligned["A - phones"].channel, aligned["B - phones"].channel) == (1, 2)
     assert np.median(abs(starts(aligned["A - words"]) - starts(plain["words"]))) < 0.011
+
+
+def test_crosstalk_is_taken_out_of_a_channel():
+    talking = np.repeat([[1, 0], [1, 1], [0, 1]], 5 * RATE, axis=0)
+    voices = np.random.default_rng(0).normal(0, 0.1, talking.shape) * talking
+    leaked = 0.3 * np.roll(voices[:, ::-1], 40, axis=0)
+    cleaned = separated(tiers.load_audio(voices + leaked, sample_rate=RATE))[1].samples
+    # One's own voice comes back faintly too, by way of the other microphone.
+    wanted = voices[:, 0] - 0.3 * np.roll(leaked[:, 1], 40)
+    assert np.std(cleaned - wanted) < 0.1 * np.std(leaked[:, 0])
 
 
 def test_speakers_who_take_turns_get_the_nearer_microphone_even_with_no_receipt():
@@ -182,6 +193,7 @@ def test_a_textgrid_with_preserved_times_is_moved_or_its_times_are_named(model, 
     extract.start = 0
     with pytest.raises(MismatchError, match="times run from 60 to"):
         model.align("take.wav", extract)
+    assert words(model.align("take.wav", extract, force=True)) == {"": 12}
 
 
 SEGMENTS = [{"start": 0.9, "end": 1.4, "text": FIRST}, {"start": 1.4, "end": 4.4, "text": SECOND}]

@@ -203,6 +203,11 @@ def test_subtitles_round_trip_and_labels_stay_text(name):
     assert read_annotation(name).tiers == own
 
 
+def test_words_before_a_colon_are_not_taken_for_a_speaker():
+    text = "1\n0:00,0 --> 0:01,0\nHe said: go\n\n2\n0:01,0 --> 0:02,0\nShe replied: no\n"
+    assert read("a.srt", text) == {"subtitles": [(0, 1, "He said: go"), (1, 2, "She replied: no")]}
+
+
 def test_words_run_together_into_cues():
     words = Tier.from_edges("words", [0, 1, 2, 3, 4], ["a", "b", "", "c"])
     Annotation([words, Tier.from_edges("phones", [0, 4], ["AH"])], 4).save("a.srt")

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection
-from itertools import permutations
 from typing import NamedTuple
 
 import numpy as np
@@ -28,8 +27,7 @@ from tiers.errors import (
     TiersError,
 )
 from tiers.io.audio import Audio, load_audio
-from tiers.io.balance import Balance
-from tiers.io.crosstalk import without_crosstalk
+from tiers.io.crosstalk import separated
 
 _SAMPLE = 12  # Utterances of a tier that are tried.
 _CLEARLY = 0.1  # A difference in mean confidence that is no accident.
@@ -79,7 +77,7 @@ class Listener:
                 raise AudioError(f"{self.sound.name}: has no channel {channel}; it is mono")
             return self.sound
         if not self._channels and self.has_microphones:
-            self._channels = _separated(self.sound, self.sound.mix.balance)
+            self._channels = separated(self.sound)
         if channel not in self._channels:
             self._channels[channel] = load_audio(self.sound, channel=channel)
         return self._channels[channel]
@@ -119,14 +117,6 @@ class Listener:
         )
         lead = _fit(self.sample(tier, None)) - fits[nearest]
         return None if lead > (-_CLEARLY / 5 if alone else 2 * _CLEARLY) else nearest
-
-
-def _separated(sound: Audio, balance: Balance) -> dict[int, Audio]:
-    recorded = {channel: load_audio(sound, channel=channel) for channel in balance.channels}
-    cleaned = dict(recorded)
-    for own, other in permutations(balance.channels, 2):
-        cleaned[own] = without_crosstalk(cleaned[own], recorded[other], balance.solos(other))
-    return cleaned
 
 
 def _fit(pieces: list[Piece], benefit: int = 0) -> float:

@@ -110,8 +110,9 @@ def _align_speakers(
 ) -> Alignment:
     """Align every utterance inside its interval."""
     duration = listener.sound.duration
-    turns = [stretches(tier) for tier in speakers]
-    _refuse_other_times([turn for own in turns for turn in own], duration)
+    turns = [stretches(_inside(tier, duration) if force else tier) for tier in speakers]
+    if not force:
+        _refuse_other_times([turn for own in turns for turn in own], duration)
     pieces = [
         [listener.piece(turn, tier.channel, force=force) for turn in own]
         for tier, own in zip(speakers, turns, strict=True)
@@ -119,6 +120,13 @@ def _align_speakers(
     _refuse_other_words([piece for own in pieces for piece in own], force)
     parts = [_joined(own, listener.aligner.tier_names, duration, force) for own in pieces]
     return _side_by_side(parts, speakers, transcript)
+
+
+def _inside(tier: Tier, duration: float) -> Tier:
+    """Utterances beyond the recording come to lie at its edge."""
+    tier = tier[:]
+    tier.starts, tier.ends = tier.starts.clip(0, duration), tier.ends.clip(0, duration)
+    return tier
 
 
 def _refuse_other_times(turns: list[Interval], duration: float) -> None:

@@ -13,7 +13,7 @@ from tiers.corpus.recording import Recording, Turn, unusable
 from tiers.errors import FormatError, TiersError
 from tiers.formats.table import TIME_ALIASES
 from tiers.formats.times import check_range, parse_clock
-from tiers.io.tables import Row, read_table
+from tiers.io.tables import TableRow, read_table
 
 MANIFEST_SUFFIXES = {".tsv", ".csv", ".txt", ".tab", ".psv"}
 
@@ -44,7 +44,7 @@ def read_manifest(path: Path) -> Iterator[Recording]:
     # A column of that name may be about something else, such as telephone or radio.
     has_channels = any(each.isdecimal() or each in _SIDES for each in named)
     timed = {row.cells["audio"] for row in rows if row.cells.get("start") or row.cells.get("end")}
-    groups: dict[object, list[Row]] = {}
+    groups: dict[object, list[TableRow]] = {}
     for row in rows:
         audio = row.cells["audio"]
         has_turns = audio and (audio in timed or has_channels)
@@ -93,7 +93,7 @@ def _listed(folder: Path, cells: dict[str, str], companions: Companions) -> Reco
     )
 
 
-def _manifest_turn(row: Row, audio: Path, first_channel: int | None) -> Turn:
+def _manifest_turn(row: TableRow, audio: Path, first_channel: int | None) -> Turn:
     place, cells = row
     return Turn(
         cells.get("speaker") or speaker_of(audio.parent),

@@ -132,7 +132,13 @@ def stretches(tier: Tier, margin: float = 0.0) -> list[Interval]:
     One with no duration gets about the time that its words take, on either side.
     """
     runs: list[tuple[float, float, list[str]]] = []
-    for each in sorted(dict.fromkeys(tier.labelled()), key=lambda each: each.start):
+    for each in sorted(tier.labelled(), key=lambda each: each.start):
+        if (
+            each.duration
+            and runs
+            and runs[-1] == (each.start - margin, each.end + margin, [each.label])
+        ):
+            continue  # The same row twice.
         room = margin if each.duration else margin + _TURN_GAP * (1 + len(each.label.split()))
         start, end, labels = each.start - room, each.end + room, [each.label]
         while runs and start < runs[-1][1] - 1e-6:

@@ -118,15 +118,17 @@ def _with_named_speakers(cues: list[Cue]) -> Iterator[Cue]:
     seen = Counter(match[1] for match in matches if match)
     opens = bool(matches and matches[0])
     usual = opens and seen.total() > 1 and 2 * seen.total() >= len({cue[:2] for cue in cues})
+
+    def is_name(name: str) -> bool:
+        recurs, last = seen[name] > 1, name.split()[-1]
+        if name.isupper():
+            return recurs or opens or name[0] == "["
+        # "Ann Lee" and "Speaker 2" end as names do, and "He said" does not.
+        return name[0] == "[" or (opens and usual + recurs + (not last.islower()) > 1)
+
     speaker = ""
     for cue, match in zip(cues, matches, strict=True):
-        name = match[1] if match else ""
-        if match and (
-            usual
-            or name.isupper()
-            or name[0] == "["
-            or (seen[name] > 1 and opens and name.istitle())
-        ):
+        if match and is_name(name := match[1]):
             speaker, cue = name.strip("[] "), cue._replace(text=cue.text[match.end() :])
         speaker = cue.speaker or speaker
         yield cue._replace(speaker=speaker)

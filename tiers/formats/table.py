@@ -9,7 +9,7 @@ from tiers.annotation import COLUMNS, Annotation, Interval
 from tiers.errors import FormatError
 from tiers.files import PathLike, read_text
 from tiers.formats.times import ordered_tier, parse_clock, parse_time, spanning
-from tiers.io.tables import SEPARATORS, Row, format_table, has_header, read_table, split_rows
+from tiers.io.tables import SEPARATORS, TableRow, format_table, has_header, read_table, split_rows
 
 TIME_ALIASES = dict.fromkeys(["tmin", "begin", "start_time", "begin_time", "sttime"], "start")
 TIME_ALIASES |= dict.fromkeys(["tmax", "end_time", "entime"], "end")
@@ -53,7 +53,7 @@ def read(path: PathLike) -> Annotation:
     return annotation
 
 
-def _is_whispers(rows: list[Row]) -> bool:
+def _is_whispers(rows: list[TableRow]) -> bool:
     """Whisper's table has these three columns, and counts whole milliseconds."""
     return (
         bool(rows)
@@ -79,7 +79,7 @@ def _layout(text: str) -> tuple[str, int] | None:
     return None
 
 
-def _headless_rows(path: PathLike, text: str, separator: str, names: int) -> Iterator[Row]:
+def _headless_rows(path: PathLike, text: str, separator: str, names: int) -> Iterator[TableRow]:
     def is_time(cell: str) -> bool:
         return bool(re.fullmatch(_TIME, cell[:40]))
 
@@ -98,7 +98,7 @@ def _headless_rows(path: PathLike, text: str, separator: str, names: int) -> Ite
         # ELAN may add the duration, and give each time twice: by the clock and in seconds.
         n_times = max(len(list(takewhile(is_time, rest[:-1]))), 2)
         twice = n_times > 3 and parse_clock(rest[0], place) == parse_clock(rest[1], place)
-        yield Row(
+        yield TableRow(
             place,
             {
                 "speaker": next(filter(None, reversed(cells[:names])), ""),

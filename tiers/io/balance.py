@@ -58,6 +58,6 @@ class Balance:
         leanings = self._leanings[inside[self._audible]]
         return leanings.sum(axis=0) / max(len(leanings), 1)
 
-    def solos(self, channel: int) -> NDArray[np.float64]:
+    def solos(self, channel: int) -> NDArray[np.floating]:
         """The starts of the moments in which the sound is most wholly this channel's."""
         return self._audible[self._leanings[:, channel - 1] > _SOLO] * self.step

@@ -1,18 +1,30 @@
 """Taking one speaker's voice out of another's microphone."""
 
 from dataclasses import replace
+from itertools import permutations
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tiers.io.audio import Audio
+from tiers.io.audio import Audio, load_audio
 
 _WINDOW = 0.064  # Seconds: the direct sound and the first reflections.
 _MOST_WINDOWS = 1000
 _BLOCK = 2**16
 
 
-def without_crosstalk(own: Audio, other: Audio, solos: NDArray[np.float64]) -> Audio:
+def separated(sound: Audio) -> dict[int, Audio]:
+    """Each channel of a mix of microphones, without what it picked up of the others' voices."""
+    assert sound.mix is not None
+    balance = sound.mix.balance
+    recorded = {channel: load_audio(sound, channel=channel) for channel in balance.channels}
+    cleaned = dict(recorded)
+    for own, other in permutations(balance.channels, 2):
+        cleaned[own] = _without(cleaned[own], recorded[other], balance.solos(other))
+    return cleaned
+
+
+def _without(own: Audio, other: Audio, solos: NDArray[np.floating]) -> Audio:
     """Subtract what `other` predicts of `own`, by a filter fitted where only the other speaks.
 
     `solos` are the starts of such moments. The filter is the least-squares one at each frequency,

@@ -25,7 +25,7 @@ _TEXTS = (str, Path)
 _FORMULA = re.compile(r"'*\s*(?:[=+\-].|@.*\()", re.DOTALL)
 
 
-class Row(NamedTuple):
+class TableRow(NamedTuple):
     """The cells of one row by lower-case column name, and where the row is, for messages."""
 
     place: str
@@ -34,7 +34,7 @@ class Row(NamedTuple):
 
 def read_table(
     path: PathLike, required: Sequence[str], *, aliases: Mapping[str, str] | None = None
-) -> list[Row]:
+) -> list[TableRow]:
     """The rows under the first line that names all `required` columns.
 
     `aliases` maps other names that people give a column to ours.
@@ -54,7 +54,7 @@ def read_table(
             )
         if any(cells) and _column_names(cells, aliases or {}) != header:
             cells += [""] * (len(header) - len(cells))
-            rows.append(Row(place, dict(zip(header, cells, strict=False))))
+            rows.append(TableRow(place, dict(zip(header, cells, strict=False))))
     return rows
 
 
