@@ -14,7 +14,7 @@ from tiers.errors import OutputError, warn
 from tiers.files import PathLike, atomic_write
 
 
-class Product(NamedTuple):
+class FileKind(NamedTuple):
     """A kind of file that commands write, and how to know one that has no receipt."""
 
     name: str
@@ -36,12 +36,12 @@ def _is_model(path: Path) -> bool:
         return False
 
 
-PICTURE = Product("picture", _is_picture)
-MODEL = Product("model", _is_model)
-TEXT = Product("text")
+PICTURE = FileKind("picture", _is_picture)
+MODEL = FileKind("model", _is_model)
+TEXT = FileKind("text")
 
 
-def table_of(columns: Sequence[str]) -> Product:
+def table_of(columns: Sequence[str]) -> FileKind:
     def is_like(path: Path) -> bool:
         with path.open(encoding="utf-8", errors="replace") as file:
             header = re.split("[\t,]", file.readline(2**12).rstrip("\n"))
@@ -49,13 +49,13 @@ def table_of(columns: Sequence[str]) -> Product:
         shared = len(set(header) & set(columns))
         return shared > 0.75 * len(header) and shared >= max(len(columns) // 3, 3)
 
-    return Product("table", is_like)
+    return FileKind("table", is_like)
 
 
-def guard_output(path: PathLike, inputs: Iterable[PathLike | None], product: Product) -> None:
-    """Before the work: refuse a path that is an input, unwritable, or no place for `product`."""
+def guard_output(path: PathLike, inputs: Iterable[PathLike | None], kind: FileKind) -> None:
+    """Before the work: refuse a path that is an input, unwritable, or no place for `kind`."""
     guard_path(path, inputs)
-    _place_for(product, Path(path))
+    _place_for(kind, Path(path))
 
 
 def guard_path(path: PathLike, inputs: Iterable[PathLike | None]) -> None:
@@ -66,17 +66,17 @@ def guard_path(path: PathLike, inputs: Iterable[PathLike | None]) -> None:
     guard_folder(Path(path).parent)
 
 
-def _place_for(product: Product, path: Path) -> Output:
+def _place_for(kind: FileKind, path: Path) -> Output:
     output = Output.at(path)
     if output.state is State.ABSENT or not path.stat().st_size:
         return output
     if output.state is State.FOREIGN:
-        if product.is_like(path):
+        if kind.is_like(path):
             return output
         cause = "exists, and tiers has no record of writing it"
     elif output.state is State.EDITED:
         cause = "has been changed since tiers wrote it"
-    elif output.notes.get("product") != product.name:
+    elif output.notes.get("product") != kind.name:
         cause = "is another command's result"
     else:
         return output
@@ -84,16 +84,16 @@ def _place_for(product: Product, path: Path) -> Output:
 
 
 @contextmanager
-def replacing(path: PathLike, product: Product) -> Iterator[Path]:
+def replacing(path: PathLike, kind: FileKind) -> Iterator[Path]:
     """Yield a hidden path to write, which becomes `path`, with a receipt, if the rule allows."""
     target = Path(path)
-    guard_output(target, (), product)
+    guard_output(target, (), kind)
     with atomic_write(target) as temporary:
         yield temporary
-        output, new = _place_for(product, target), file_digest(temporary)
+        output, new = _place_for(kind, target), file_digest(temporary)
         if output.state in (State.FOREIGN, State.EDITED) and file_digest(target) != new:
             _clear(Path(os.path.realpath(target)) if target.is_symlink() else target)
-        output.claim(new, {"product": product.name})
+        output.claim(new, {"product": kind.name})
 
 
 def _clear(path: Path) -> None:
