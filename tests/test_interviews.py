@@ -153,6 +153,12 @@ def test_tiers_that_are_not_speech_are_kept_and_named(force):
         assert all(f"Did not align the tier '{each.name}'" in rerun for each in others)
 
 
+def test_a_listener_who_cannot_be_heard_under_the_speaker_is_still_a_speaker():
+    listener = tier("B", *((time, time + 0.4, "yeah") for time in (0.5, 1.5, 3, 4.2)))
+    Annotation([tier("A", (0, END, SENTENCE)), listener], END).save("take.TextGrid")
+    assert words(align("--force")[0]) == {"A": 12, "B": 4}
+
+
 def test_elan_participants_dependent_tiers_and_time_origin(plain):
     soundfile.write("take.wav", np.pad(SAMPLES, (RATE, 0)), RATE)
     document = Elan.Eaf()

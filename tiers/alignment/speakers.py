@@ -33,7 +33,6 @@ _SAMPLE = 12  # Utterances of a tier that are tried.
 _CLEARLY = 0.1  # A difference in mean confidence that is no accident.
 # A tier is speech if its mean confidence is this share of the main speaker's.
 _SPEECH, _SPEECH_IF_SUSPECT = 0.4, 0.6
-_BENEFIT_OF_DOUBT = 2  # Words taken as heard, so that a listener's lone "mhm" is kept.
 _SLOWEST = 1.2  # Seconds a word. A note's few words are spread over the speech that it is about.
 
 
@@ -119,7 +118,7 @@ class Listener:
         return None if lead > (-_CLEARLY / 5 if alone else 2 * _CLEARLY) else nearest
 
 
-def _fit(pieces: list[Piece], benefit: int = 0) -> float:
+def _fit(pieces: list[Piece], benefit: float = 0) -> float:
     """The words' mean confidence, in which a word that was not found counts as 0."""
     words = sum(len(piece.words) for piece in pieces) + benefit
     return (sum(piece.confidence for piece in pieces) + benefit) / max(words, 1)
@@ -200,8 +199,13 @@ def _is_speech(tier: Tier, pieces: list[Piece], standard: float, tiers: list[Tie
         tier.speaker and sum(t.speaker == tier.speaker for t in tiers) == 1
     ):
         return True  # The file says whose words these are, and has no others of theirs.
-    is_talk = sum(piece.end - piece.start for piece in pieces) <= _SLOWEST * len(_words_of(pieces))
-    return _fit(pieces, _BENEFIT_OF_DOUBT * is_talk) >= _SPEECH * standard
+    # A listener's "mhm" under another's voice is hard to hear, so talk is given a word or so for
+    # each utterance. Notes are known by their slow pace, or by times copied from another tier.
+    theirs = {(i.start, i.end) for other in tiers if other is not tier for i in other.labelled()}
+    copies = 2 * sum((i.start, i.end) in theirs for i in tier.labelled()) > len(tier.labelled())
+    is_slow = sum(piece.end - piece.start for piece in pieces) > _SLOWEST * len(_words_of(pieces))
+    benefit = 0 if copies or is_slow else 1 + len(pieces) / 2
+    return _fit(pieces, benefit) >= _SPEECH * standard
 
 
 def _quotes(piece: Piece, others: list[Tier]) -> bool:

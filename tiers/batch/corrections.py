@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tiers.annotation import Annotation
 from tiers.batch.notes import restored
-from tiers.batch.outputs import Output, State
+from tiers.batch.outputs import FileState, Output
 from tiers.batch.ownership import Owner, guard_reading, owner_of
 from tiers.batch.textgrids import textgrid_name
 from tiers.corpus import Corpus, Recording, read_corpus
@@ -33,7 +33,7 @@ def with_corrections(corpus: Corpus, textgrids: PathLike) -> list[Recording]:
 def _corrected(recording: Recording, folder: Path) -> Recording:
     try:
         output = find_textgrid(folder, recording)
-        if output.state not in (State.EDITED, State.FOREIGN):
+        if output.state not in (FileState.EDITED, FileState.FOREIGN):
             return recording
         guard_reading(output, recording.audio)
     except TiersError as error:
@@ -61,7 +61,7 @@ def read_textgrid(folder: Path, recording: Recording) -> Annotation:
     has changed. If it is untouched, it has the doubts that `align` had.
     """
     output = find_textgrid(folder, recording)
-    if output.state is State.ABSENT:
+    if output.state is FileState.ABSENT:
         raise FormatError(f"{recording.audio}: there is no {output.path}; align it first")
     guard_reading(output, recording.audio)
     annotation = read_labels_of(recording.audio, output.path)

@@ -9,7 +9,7 @@ from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
-from tiers.batch.outputs import Output, State, file_digest, guard_folder, is_among
+from tiers.batch.outputs import FileState, Output, file_digest, guard_folder, is_among
 from tiers.errors import OutputError, warn
 from tiers.files import PathLike, atomic_write
 
@@ -68,13 +68,13 @@ def guard_path(path: PathLike, inputs: Iterable[PathLike | None]) -> None:
 
 def _place_for(kind: FileKind, path: Path) -> Output:
     output = Output.at(path)
-    if output.state is State.ABSENT or not path.stat().st_size:
+    if output.state is FileState.ABSENT or not path.stat().st_size:
         return output
-    if output.state is State.FOREIGN:
+    if output.state is FileState.FOREIGN:
         if kind.is_like(path):
             return output
         cause = "exists, and tiers has no record of writing it"
-    elif output.state is State.EDITED:
+    elif output.state is FileState.EDITED:
         cause = "has been changed since tiers wrote it"
     elif output.notes.get("product") != kind.name:
         cause = "is another command's result"
@@ -91,7 +91,7 @@ def replacing(path: PathLike, kind: FileKind) -> Iterator[Path]:
     with atomic_write(target) as temporary:
         yield temporary
         output, new = _place_for(kind, target), file_digest(temporary)
-        if output.state in (State.FOREIGN, State.EDITED) and file_digest(target) != new:
+        if output.state in (FileState.FOREIGN, FileState.EDITED) and file_digest(target) != new:
             _clear(Path(os.path.realpath(target)) if target.is_symlink() else target)
         output.claim(new, {"product": kind.name})
 

@@ -23,7 +23,7 @@ from tiers.files import PathLike, atomic_write, open_text, write_text
 RECEIPTS = ".tiers"
 
 
-class State(Enum):
+class FileState(Enum):
     ABSENT = auto()
     UNTOUCHED = auto()
     EDITED = auto()
@@ -125,12 +125,12 @@ class Output:
         return cls(path.parent, path.name)
 
     @property
-    def state(self) -> State:
+    def state(self) -> FileState:
         if self._found is None:
-            return State.ABSENT
+            return FileState.ABSENT
         if self._found in self._ours:
-            return State.UNTOUCHED
-        return State.EDITED if self._ours else State.FOREIGN
+            return FileState.UNTOUCHED
+        return FileState.EDITED if self._ours else FileState.FOREIGN
 
     @property
     def matches_notes(self) -> bool:
@@ -162,7 +162,7 @@ class Output:
         the next run knows as ours.
         """
         self._found = file_digest(self.path)  # Someone may have saved it while we worked.
-        if self._found != new and self.state in (State.EDITED, State.FOREIGN):
+        if self._found != new and self.state in (FileState.EDITED, FileState.FOREIGN):
             raise OutputError(
                 f"{self.path}: is not an untouched output of ours, so it was left as it is; "
                 "choose another folder with -o, or move the file away"
@@ -184,5 +184,6 @@ def spare_output(folder: Path, name: str, inputs: Iterable[PathLike | None] = ()
     return next(
         output
         for output in outputs
-        if output.state in (State.ABSENT, State.UNTOUCHED) and not is_among(output.path, protected)
+        if output.state in (FileState.ABSENT, FileState.UNTOUCHED)
+        and not is_among(output.path, protected)
     )

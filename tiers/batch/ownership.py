@@ -6,7 +6,7 @@ from enum import Enum, auto
 from pathlib import Path
 from typing import Any
 
-from tiers.batch.outputs import Output, State, file_digest
+from tiers.batch.outputs import FileState, Output, file_digest
 from tiers.errors import FormatError, OutputError
 from tiers.formats import read_annotation
 from tiers.io.audio import load_audio
@@ -35,7 +35,7 @@ def _source(output: Output) -> Path:
 
 def owner_of(output: Output, audio: Path) -> Owner:
     notes = output.notes
-    if output.state is State.ABSENT or "audio" not in notes or not audio.is_file():
+    if output.state is FileState.ABSENT or "audio" not in notes or not audio.is_file():
         return Owner.THIS
     source = _source(output)
     same_path = source.is_file() and source.samefile(audio)
@@ -74,7 +74,7 @@ def guard_writing(output: Output, audio: Path) -> None:
             f"{output.path}: belongs to another recording, {_source(output)}, so {audio} got no "
             "TextGrid; choose another folder with -o, or give both recordings in one run"
         )
-    if owner is Owner.EARLIER_SOUND and output.state is State.EDITED:
+    if owner is Owner.EARLIER_SOUND and output.state is FileState.EDITED:
         raise OutputError(
             f"{output.path}: was corrected for another recording, {audio} before it changed, and "
             "was left as it is; move it away to have a new one made"

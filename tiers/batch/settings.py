@@ -123,7 +123,7 @@ class Aligning:
 
     def check_tiers(self, model: "Model", recordings: Sequence[Recording]) -> None:
         """Refuse a `--tier` that neither the model nor any transcript has."""
-        made = ["words", "phones", "syllables", *model.tier_names, "mismatch"]
+        made = ["words", "phones", "syllables", "said", *model.tier_names, "mismatch"]
         unknown = {name for name in self.tiers if Tier(name).kind not in made}
         for recording in recordings:
             with suppress(TiersError):

@@ -12,7 +12,7 @@ from typing import Any
 from tiers.annotation import COLUMNS
 from tiers.batch.doubts import Doubts
 from tiers.batch.notes import Notes, confidences_in
-from tiers.batch.outputs import RECEIPTS, Output, State, is_among, spare_output
+from tiers.batch.outputs import RECEIPTS, FileState, Output, is_among, spare_output
 from tiers.batch.report import Report
 from tiers.io.tables import format_table, tsv_cell
 
@@ -70,7 +70,7 @@ def _from_other_runs(folder: Path, names: set[str]) -> Iterator[tuple[str, Notes
 def write_guesses(report: Report, folder: Path, name: str, inputs: list[Any]) -> None:
     """Write the report's guesses as a lexicon, beside any that the user has corrected."""
     first = Output(folder, name)
-    if first.state is State.EDITED and not is_among(first.path, inputs):
+    if first.state is FileState.EDITED and not is_among(first.path, inputs):
         report.warnings.append(
             f"{first.path} has been edited but was not used; add --lexicon {first.path}"
         )
@@ -79,5 +79,5 @@ def write_guesses(report: Report, folder: Path, name: str, inputs: list[Any]) ->
         entries = sorted(report.guesses.items())
         lexicon.write("".join(f"{w}\t{' '.join(phones)}\n" for w, phones in entries).encode(), {})
         report.files["guesses"] = lexicon.path
-    elif lexicon.state is State.UNTOUCHED and not report.failures:
+    elif lexicon.state is FileState.UNTOUCHED and not report.failures:
         lexicon.path.unlink()

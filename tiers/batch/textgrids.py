@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from tiers.annotation import Annotation
 from tiers.batch.notes import Notes, notes_on
-from tiers.batch.outputs import Output, State, digest, guard_folder, is_among, locked
+from tiers.batch.outputs import FileState, Output, digest, guard_folder, is_among, locked
 from tiers.batch.ownership import guard_writing, whereabouts
 from tiers.batch.report import Report, run_batch
 from tiers.batch.settings import (
@@ -113,21 +113,21 @@ class _Job:
         """What was done (`made`, `skipped` or `corrected`), and the notes on the TextGrid."""
         output = Output(self.folder, textgrid_name(recording))
         self._refuse_to_replace(output, recording)
-        if output.state is State.EDITED and output.notes.get("job") == self.name:
+        if output.state is FileState.EDITED and output.notes.get("job") == self.name:
             read_annotation(output.path)  # A damaged file is no correction, and no result.
             return "corrected", output.notes
         try:
             return self._update(output, recording)
         except TiersError as error:
-            if output.state is State.UNTOUCHED:
+            if output.state is FileState.UNTOUCHED:
                 raise type(error)(f"{error} ({output.path} is from an earlier run)") from error
             raise
 
     def _refuse_to_replace(self, output: Output, recording: Recording) -> None:
-        if output.state is State.ABSENT:
+        if output.state is FileState.ABSENT:
             return
         inputs = [*recording.companions, recording.label_file]
-        if output.state is State.FOREIGN and is_among(output.path, inputs):
+        if output.state is FileState.FOREIGN and is_among(output.path, inputs):
             raise OutputError(
                 f"{output.path}: is an input, so it was left as it is; "
                 "choose another folder with -o"
