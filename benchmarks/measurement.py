@@ -1,32 +1,36 @@
 """`tiers.measure` beside Praat itself: do F0 and formants agree, and how long do they take?
 
-    python benchmarks/measurement.py TIMIT_FOLDER
+    python benchmarks/measurement.py TIMIT_FOLDER [FAVE_EXTRACT]
 
 The folder holds recordings with .phn files. Both programs read the same WAV files and give F0 and
 three formants at three points in every vowel, with the same settings. Times are processor time,
-the best of three, without either program's start-up. The last table compares the bursts and
-voice onsets that we find from phones alone with the folder's own labels.
+the best of three, without either program's start-up.
+
+With the path of new-fave's `fave-extract`, installed apart as it is under the GPL, both commands
+also measure the same TextGrids from start to finish, on one core.
 """
 
+import os
 import resource
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 import soundfile
+from commands import spawn
 from threadpoolctl import threadpool_limits
 
-from tiers.annotation import Annotation
+import tiers
 from tiers.corpus import read_corpus
 from tiers.io.audio import load_audio
 from tiers.measurement import measure
 from tiers.measurement.formants import formants_at
 from tiers.measurement.pitch import track_pitch
-from tiers.phonetics.phone_sets import fold_timit
 
 ANALYSE = """
 sound = Read from file: "{path}"
@@ -45,6 +49,7 @@ for i to size(times#)
 endfor
 removeObject: sound, pitch, formant
 """
+CEILING = 5500
 POINTS = {"_20": 0.2, "": 0.5, "_80": 0.8}
 
 
@@ -87,22 +92,40 @@ def print_agreement(ours: np.ndarray, theirs: np.ndarray) -> None:
     print(f"\nBoth agree on whether there is an F0 at {same:.1%} of the points.\n")
 
 
-def print_landmarks(takes: dict[Path, Annotation]) -> None:
-    errors = []
+def tables(takes: dict[Path, tiers.Annotation]) -> None:
     for path, labels in takes.items():
-        phones_only = Annotation([fold_timit(labels["phones"])], labels.duration)
-        for hand, found in zip(measure(labels, path), measure(phones_only, path), strict=True):
-            if (
-                hand.phone in ("P", "T", "K")
-                and hand.burst_time
-                and (hand.next or "-")[0] in "AEIOU"
-            ):
-                burst, vot = np.array([found.burst_time, found.vot], float)
-                errors.append([burst - hand.burst_time, vot - (hand.end - hand.burst_time)])
-    print("| /p t k/ before a vowel | stops | within 5 ms | within 10 ms |\n" + "| --- " * 4 + "|")
-    for name, error in zip(("burst", "VOT"), np.abs(errors).T, strict=True):
-        shares = " | ".join(f"{np.mean(error <= limit):.0%}" for limit in (0.005, 0.010))
-        print(f"| {name} | {len(error)} | {shares} |")
+        measure(labels, path, formant_ceiling=CEILING)
+
+
+def beside_new_fave(corpus: str, folder: Path, fave_extract: str) -> None:
+    """Each speaker's sentences make one recording, as new-fave takes a file for a speaker."""
+    model, recordings, once = tiers.load(), read_corpus(corpus), folder / "1"
+    for speaker in {each.speaker for each in recordings}:
+        own = [each for each in recordings if each.speaker == speaker]
+        samples = np.concatenate([each.load(rate=16_000).samples for each in own])
+        text = " ".join(str(each.transcript()) for each in own)
+        aligned = model.align(samples, text, sample_rate=16_000)
+        aligned.tiers = [aligned["words"], aligned["phones"]]
+        aligned.save(once / f"{speaker}.TextGrid")
+        soundfile.write(once / f"{speaker}.wav", samples, 16_000)
+    os.environ |= dict.fromkeys(["LOKY_MAX_CPU_COUNT", "POLARS_MAX_THREADS"], "1")
+    print("| command | copies of the corpus | processor seconds | peak MB |\n" + "| --- " * 4 + "|")
+
+    def report(name: str, copies: int, *arguments: object) -> None:
+        _, processor, megabytes, note = spawn(list(map(str, arguments)))
+        print(f"| `{name}`{note} | {copies} | {processor:.2f} | {megabytes:.0f} |", flush=True)
+
+    for copies in (1, 10, 40):
+        many = folder / f"copies-{copies}"
+        many.mkdir()
+        for number, path in product(range(copies), once.iterdir()):
+            os.link(path, many / f"{number}-{path.name}")
+        outputs = "-o", folder / "table.csv", "--tracks", folder / "tracks.csv"
+        command = "-m", "tiers", "measure", many, "--textgrids", many, "-j", 1, *outputs
+        report("tiers measure --tracks", copies, *command)
+    launch = "import subprocess, sys; sys.exit(subprocess.call(sys.argv[1:]))"
+    outputs = "--which", "points", "--which", "tracks", "--destination", folder / "fave"
+    report("fave-extract corpus", 1, "-c", launch, fave_extract, "corpus", once, *outputs)
 
 
 def main(corpus: str, folder: str) -> None:
@@ -112,11 +135,15 @@ def main(corpus: str, folder: str) -> None:
         soundfile.write(path, audio.samples, audio.rate)
         takes[path] = recording.read_labels(recording.audio.with_suffix(".phn"))
         duration += audio.duration
-        vowels = [row for row in measure(takes[path], path) if row.formant_ceiling]
+        vowels = [
+            row
+            for row in measure(takes[path], path, formant_ceiling=CEILING)
+            if row.formant_ceiling
+        ]
         times = [row.start + point * row.duration for row in vowels for point in POINTS.values()]
         values += [[getattr(row, f"f{n}{at}") for n in range(4)] for row in vowels for at in POINTS]
         listed = ", ".join(map(str, times))
-        script += ANALYSE.format(path=path, ceiling=vowels[0].formant_ceiling, times=listed)
+        script += ANALYSE.format(path=path, ceiling=CEILING, times=listed)
     printed = praat(script, folder).replace("--undefined--", "nan")
     print_agreement(np.array(values, float), np.loadtxt(printed.splitlines()))
 
@@ -128,16 +155,17 @@ def main(corpus: str, folder: str) -> None:
         + "|"
     )
     for name, their_script, work in (
-        ("the table", script, lambda: [measure(labels, path) for path, labels in takes.items()]),
+        ("the table, with one ceiling", script, lambda: tables(takes)),
         ("F0 and formants every 10 ms", no_queries, lambda: list(map(whole_tracks, takes))),
     ):
         theirs = seconds(lambda text=their_script: praat(text, folder)) - start_up  # type: ignore[misc]
         ours = seconds(work)
         print(f"| {name} | {theirs:.2f} | {ours:.2f} | {theirs / ours:.1f} |")
     print()
-    print_landmarks(takes)
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch, threadpool_limits(1):
         main(sys.argv[1], scratch)
+        if len(sys.argv) > 2:
+            beside_new_fave(sys.argv[1], Path(scratch), sys.argv[2])

@@ -1,6 +1,5 @@
 """A waveform, a spectrogram and every tier, on one time axis."""
 
-import io
 import unicodedata
 from pathlib import Path
 
@@ -15,8 +14,11 @@ from tiers.errors import TiersError
 from tiers.files import PathLike
 from tiers.formats import read_annotation
 from tiers.io.audio import Audio, AudioSource, load_audio
-from tiers.measurement.formants import ceiling_for, formants_at, power_spectra
+from tiers.measurement.figures import PLAIN_TEXT, Picture
+from tiers.measurement.formants import formants_at
 from tiers.measurement.pitch import track_pitch
+from tiers.measurement.spectra import power_spectra
+from tiers.measurement.voices import ceiling_for
 from tiers.phonetics.phone_sets import is_pause
 
 _RATE = 16_000
@@ -29,20 +31,9 @@ _PER_SECOND, _WIDTHS = 4.0, (8.0, 22.0)
 _WINDOW_SECONDS = 0.010  # a Gaussian with the 260 Hz bandwidth of a wide-band spectrogram
 _DYNAMIC_RANGE = 55.0
 _FONT_SIZES = (10.0, 8.0, 6.0)
-# DejaVu Sans comes with matplotlib and has the IPA. Users' text is never read as mathematics.
-_TEXT: dict = {"parse_math": False, "usetex": False}
 _INK, _PITCH_INK, _FORMANT_INK, _ALARM = "#22303c", "#0b6fd6", "#d62718", "#f4a6a0"
 _PLAIN = {"words": "#f3efe4", "phones": "#f3efe4", "syllables": "#f3efe4", "mismatch": _ALARM}
 _PASTELS = [tuple(0.55 + 0.45 * np.array(colormaps["tab20"](i)[:3])) for i in range(20)]
-
-
-class Picture(Figure):
-    """A figure that a notebook shows without pyplot."""
-
-    def _repr_png_(self) -> bytes:
-        picture = io.BytesIO()
-        self.savefig(picture, format="png")
-        return picture.getvalue()
 
 
 def plot(
@@ -91,7 +82,7 @@ def plot(
         for panel, tier in zip(panels[2 * bool(sound) :], shown, strict=False)
     )
     name = Path(sound.name).name if sound and sound.name != "audio" else ""
-    panels[0].set_title(name if title is None else title, loc="left", fontsize=10, **_TEXT)
+    panels[0].set_title(name if title is None else title, loc="left", fontsize=10, **PLAIN_TEXT)
     if hidden:
         note = f"{hidden:,} of the labels did not fit; a shorter time range shows them"
         panels[0].set_title(note, loc="right", fontsize=8, color="grey")
@@ -183,7 +174,7 @@ def _draw_tracks(
 def _draw_tier(panel: Axes, tier: Tier, start: float, end: float, inches: float) -> int:
     """Draw a tier as a row of boxes. Returns how many labels had no room."""
     panel.set(ylim=(0, 1), yticks=[])
-    panel.set_ylabel(tier.name, rotation=0, ha="right", va="center", fontsize=9, **_TEXT)
+    panel.set_ylabel(tier.name, rotation=0, ha="right", va="center", fontsize=9, **PLAIN_TEXT)
     visible = np.flatnonzero((tier.ends > start) & (tier.starts < end))
     starts, ends = np.maximum(tier.starts[visible], start), np.minimum(tier.ends[visible], end)
     labels = [" ".join(tier.labels[index].split()) for index in visible]
@@ -215,7 +206,7 @@ def _draw_tier(panel: Axes, tier: Tier, start: float, end: float, inches: float)
 
 def _fills(tier: Tier) -> dict[str, str | tuple]:
     """A colour for each label, the same in any time range; white for a pause."""
-    plain = _PLAIN.get(tier.name.rpartition(" - ")[2])
+    plain = _PLAIN.get(tier.kind)
     return {
         label: "white" if is_pause(label) else plain or _PASTELS[2 * n % 20 + n // 10 % 2]
         for n, label in enumerate(sorted(set(tier.labels)))
@@ -236,7 +227,7 @@ def _write(panel: Axes, label: str, middle: float, room: float) -> bool:
         if ems * size > length:
             label = label[: max(1, int(len(label) * (length / size - 1) / ems))] + "…"
     panel.text(
-        middle, 0.47, label, size=size, rotation=rotation, ha="center", va="center", **_TEXT
+        middle, 0.47, label, size=size, rotation=rotation, ha="center", va="center", **PLAIN_TEXT
     ).set_clip_on(True)
     return True
 

@@ -1,12 +1,17 @@
 """Measuring every phone of a corpus."""
 
-import warnings
-from collections.abc import Sequence
+import os
+import pickle
+import tempfile
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from tiers.batch.corrections import read_textgrid
-from tiers.batch.report import Report
+from tiers.batch.doubts import Doubts
+from tiers.batch.report import Report, run_batch
 from tiers.batch.settings import (
     Aligning,
     Lexicons,
@@ -16,18 +21,22 @@ from tiers.batch.settings import (
     prepare_model,
     with_text,
 )
-from tiers.batch.tables import Destination, Rows, guard_destination, tabulate
+from tiers.batch.tables import Destination, deliver, guard_destination
 from tiers.corpus import Corpus, OnFailure, Recording, sources
-from tiers.errors import FormatError, TiersWarning
+from tiers.errors import AudioError, FormatError, OutputError
 from tiers.files import PathLike
+from tiers.measurement.analysis import Analysis, Options, analyse, useful_rate
 from tiers.measurement.pitch import PITCH_RANGE
-from tiers.measurement.table import COLUMNS, RATE, measure
+from tiers.measurement.rows import COLUMNS, TRACK_COLUMNS
+from tiers.measurement.speakers import Speaker
+from tiers.measurement.table import rows_of, tracks_of
 
 
 def measure_corpus(
     corpus: Corpus,
     output: Destination = None,
     *,
+    tracks: Destination = None,
     textgrids: PathLike | None = None,
     model: ModelSource = None,
     text: str | None = None,
@@ -38,40 +47,98 @@ def measure_corpus(
     speaker_tiers: Sequence[str] = (),
     pitch_range: tuple[float, float] | None = None,
     formant_ceiling: float | None = None,
+    timing: str = "signal",
     jobs: int | None = None,
     on_failure: OnFailure | None = None,
 ) -> Report:
     """One row for each phone, from the TextGrids in the folder `textgrids` or a new alignment.
 
-    The table goes to `output`, a path or an open file, or else into the report's `rows`.
+    The table goes to `output`, a path or an open file, or else into the report's `rows`. The long
+    table of formant and F0 tracks goes to `tracks`.
     """
     given = sources(corpus)
     recordings = with_text(given, text)
-    guard_destination(output, input_files(recordings, *given, model, *listed(lexicon)))
+    report, track_columns = Report(["audio", *COLUMNS]), ["audio", *TRACK_COLUMNS]
+    inputs = list(input_files(recordings, *given, model, *listed(lexicon)))
+    guard_destination(output, inputs, report.columns)
+    guard_destination(tracks, inputs, track_columns)
+    paths = [os.path.realpath(each) for each in (output, tracks) if isinstance(each, str | Path)]
+    if len(set(paths)) < len(paths):
+        raise OutputError(f"{tracks}: is the name for both tables; give the tracks another")
     if textgrids is not None and not Path(textgrids).is_dir():
         raise FormatError(f"{textgrids}: not a folder; give the one that holds the TextGrids")
     folder = Path(textgrids or "")
     ready = prepare_model(model, lexicon, phone_set, phones=phones) if textgrids is None else None
     aligning = Aligning(phones=phones, speaker_tiers=tuple(speaker_tiers))
+    symbols = ready.lexicon.phone_set if ready else phone_set
+    options = Options(symbols, pitch_range or PITCH_RANGE, formant_ceiling, timing)
 
-    def rows(recording: Recording) -> Rows:
-        audio = recording.load(rate=RATE, channel=channel)
-        annotation: Any
+    def job(recording: Recording) -> tuple[list[Analysis], Doubts]:
+        if recording.problem:
+            raise AudioError(recording.problem)
+        audio = recording.load(rate=useful_rate(recording.audio), channel=channel)
         if ready is None:
             annotation = read_textgrid(folder, recording)
         else:
-            annotation = aligning.align(ready, audio, aligning.transcript(recording))
-            for word, guess in annotation.guesses.items():
-                warnings.warn(f"guessed {word} as {' '.join(guess)}", TiersWarning, stacklevel=1)
-        return list(
-            measure(
-                annotation,
-                audio,
-                speaker=recording.speaker,
-                phone_set=ready.lexicon.phone_set if ready else phone_set,
-                pitch_range=pitch_range or PITCH_RANGE,
-                formant_ceiling=formant_ceiling,
-            )
-        )
+            annotation = aligning.align_recording(ready, recording, channel)
+        return analyse(annotation, audio, recording.speaker, options), Doubts.of(annotation)
 
-    return tabulate(rows, recordings, COLUMNS, output, "measure", jobs, on_failure)
+    with tempfile.TemporaryFile() as file:
+        study = _Study(file)
+        for recording, (analyses, doubts) in run_batch(
+            job, recordings, report, jobs=jobs, description="measure", on_failure=on_failure
+        ):
+            report.note(str(recording.audio), doubts)
+            study.add(str(recording.audio), analyses)
+        speakers = study.speakers()
+        rows = study.table(lambda analyses: rows_of(analyses, speakers, options))
+        if output is None:
+            report.rows += rows
+        else:
+            deliver(output, report.columns, rows)
+        if tracks is not None:
+            deliver(tracks, track_columns, study.table(partial(tracks_of, speakers=speakers)))
+    return report
+
+
+class _Study:
+    """Analyses wait in a private file until all of each speaker's recordings have been heard."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file = file
+        self._recordings: list[tuple[str, list[int]]] = []
+        self._places: dict[str | None, list[int]] = defaultdict(list)
+        self._vowels: Counter[str | None] = Counter()
+
+    def add(self, name: str, analyses: list[Analysis]) -> None:
+        self._recordings.append((name, []))
+        for each in analyses:
+            for places in (self._recordings[-1][1], self._places[each.speaker]):
+                places.append(self._file.tell())
+            self._vowels[each.speaker] += len(each.rows)
+            try:
+                pickle.dump(each, self._file, pickle.HIGHEST_PROTOCOL)
+                self._file.flush()
+            except OSError as error:
+                raise OutputError(
+                    f"{tempfile.gettempdir()}: cannot keep the measurements ({error.strerror}); "
+                    "set TMPDIR to a disk with 40 MB free for each hour of speech"
+                ) from error
+
+    def _read(self, places: list[int]) -> Iterator[Analysis]:
+        for place in places:
+            self._file.seek(place)
+            yield pickle.load(self._file)
+
+    def speakers(self) -> dict[str | None, Speaker]:
+        def fit(name: str | None) -> Speaker:
+            places = self._places[name]
+            return Speaker.fit(
+                lambda: (each.vowels for each in self._read(places)), self._vowels[name]
+            )
+
+        return {name: fit(name) for name in self._places}
+
+    def table(self, rows: Callable[[Iterator[Analysis]], list]) -> Iterator[tuple[Any, ...]]:
+        for name, places in self._recordings:
+            yield from ((name, *row) for row in rows(self._read(places)))

@@ -1,5 +1,6 @@
 """Phonetic measurements, as a table with one row a phone. docs/measuring.md has the methods."""
 
-from tiers.measurement.table import COLUMNS, Measurement, Measurements, measure
+from tiers.measurement.rows import COLUMNS, Measurement, Measurements
+from tiers.measurement.table import measure
 
 __all__ = ["COLUMNS", "Measurement", "Measurements", "measure"]

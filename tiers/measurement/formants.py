@@ -5,92 +5,103 @@ spectrum that is below the ceiling (Makhoul's selective linear prediction), whic
 same under a Gaussian window and needs no resampling.
 """
 
+from collections.abc import Sequence
+from functools import lru_cache
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from tiers.errors import TiersError
 from tiers.io.audio import Audio
+from tiers.measurement.spectra import blocks, power_spectra
 from tiers.util.jit import kernel
 
-_FORMANTS = 5
-_WINDOW_SECONDS = 0.050  # a Gaussian, as selective as a Hamming window of half that length
+_ORDER = 10  # two poles for each of five formants
+_WINDOW_SECONDS = 0.050
 _PRE_EMPHASIS_FROM = 50.0
 _EDGE = 50.0  # poles this near to 0 Hz or to the ceiling shape the slope, and are no formants
-_BLOCK = 256
 _TELEPHONE_BAND = 3800.0
 
 
-def ceiling_for(f0: ArrayLike) -> float:
-    """The ceiling that Praat's manual advises: 5,000 Hz for a low voice, 5,500 for a high one."""
-    voiced = np.asarray(f0)[~np.isnan(f0)]
-    return 5000.0 if len(voiced) and np.median(voiced) < 160 else 5500.0
-
-
-def power_spectra(audio: Audio, times: NDArray, seconds: float, size: int) -> NDArray[np.float32]:
-    """The `size`-point power spectrum, under a Gaussian window, around each time."""
-    from scipy.fft import rfft
-
-    length = round(seconds * audio.rate)
-    positions = (np.arange(length) + 0.5) / length - 0.5
-    window = (np.exp(-48 * positions**2) - np.exp(-12)).astype(np.float32)
-    starts = np.rint(times * audio.rate - length / 2).astype(np.int64)
-    spectra = rfft(_windowed(audio.samples, starts, window, size), overwrite_x=True)
-    return spectra.real**2 + spectra.imag**2
-
-
-def formants_at(audio: Audio, times: ArrayLike, *, ceiling: float = 5500.0) -> NDArray[np.float64]:
-    """F1, F2 and F3 in hertz, a row for each time, and NaN where there is none.
-
-    Five formants are sought below `ceiling`, or fewer in a recording that stops short of it.
-    """
-    if not 2000 <= ceiling <= 8000:
+def check_ceiling(ceiling: float | None) -> None:
+    if ceiling is not None and not 2000 <= ceiling <= 8000:
         raise TiersError(f"the formant ceiling must be from 2000 to 8000 Hz, not {ceiling:g}")
+
+
+def formants_at(audio: Audio, times: ArrayLike, *, ceiling: float = 5500.0) -> NDArray[np.float32]:
+    """F1, F2 and F3 in hertz, a row for each time, and NaN where there is none."""
+    return analyses(audio, times, [ceiling])[:, 0, :3]
+
+
+def analyses(audio: Audio, times: ArrayLike, ceilings: Sequence[float]) -> NDArray[np.float32]:
+    """(times, ceilings, 6): F1 to F3 and then their bandwidths, in hertz.
+
+    Five formants are sought below each ceiling, or fewer in a recording that stops short of it.
+    """
     times = np.asarray(times, float)
     size = 1 << int(_WINDOW_SECONDS * audio.rate).bit_length()
-    frequencies = np.fft.rfftfreq(size, 1 / audio.rate)
-    top = min(ceiling, audio.rate / 2)
-    probes = times[:: len(times) // 32 + 1]
-    if _is_narrowband(power_spectra(audio, probes, _WINDOW_SECONDS, size), frequencies):
-        top = min(top, _TELEPHONE_BAND)
-    order = 2 * max(3, int(np.ceil(_FORMANTS * top / ceiling)))
-    angles = np.pi * frequencies / top
-    # How much of each bin lies between 0 Hz and the top.
-    weights = np.clip((top - frequencies) / frequencies[1] + 0.5, 0, 1)
-    weights[0] = 0.5
-    pole = np.exp(-np.pi * _PRE_EMPHASIS_FROM / top)
-    weights *= 1 + pole**2 - 2 * pole * np.cos(angles)
-    cosines = weights[:, None] * np.cos(np.outer(angles, np.arange(order + 1)))
-    found = np.empty((len(times), 3))
-    for start in range(0, len(times), _BLOCK):
-        spectra = power_spectra(audio, times[start : start + _BLOCK], _WINDOW_SECONDS, size)
-        hertz = _pole_angles(spectra @ cosines) * top / np.pi
-        hertz[~((hertz > _EDGE) & (hertz < top - _EDGE))] = np.nan
-        found[start : start + _BLOCK] = np.sort(hertz)[:, :3]
+    band = _band(audio, times[:: len(times) // 32 + 1], size)
+    found = np.empty((len(times), len(ceilings), 6), np.float32)
+    for block in blocks(len(times)):
+        spectra = power_spectra(audio, times[block], _WINDOW_SECONDS, size).astype(float)
+        for k, ceiling in enumerate(ceilings):
+            top, order = min(ceiling, band), _ORDER
+            if top < ceiling and len(ceilings) == 1:
+                order = 2 * max(3, int(np.ceil(_ORDER / 2 * top / ceiling)))
+            elif top < ceiling:  # Candidates differ by how densely their poles lie.
+                order = max(6, int(_ORDER * top / ceiling))
+                top = min(top, ceiling * order / _ORDER)
+            cosines = _cosines(audio.rate, size, top, order)
+            found[block, k] = _resonances(_poles(spectra[:, : len(cosines)] @ cosines), top)
     return found
 
 
-def _is_narrowband(spectra: NDArray, frequencies: NDArray) -> bool:
-    """Whether this is telephone speech, at any sample rate: 33 dB fainter above 4.2 kHz."""
-    inside = spectra[:, (frequencies > 2600) & (frequencies < 3400)].sum()
-    return bool(spectra[:, (frequencies > 4200) & (frequencies < 5000)].sum() < 5e-4 * inside)
+def _band(audio: Audio, times: NDArray, size: int) -> float:
+    """The highest frequency of use. Telephone speech is 33 dB fainter above 4.2 kHz."""
+    spectrum = power_spectra(audio, times, _WINDOW_SECONDS, size).sum(axis=0)
+    hertz = np.fft.rfftfreq(size, 1 / audio.rate)
+    inside = spectrum[(hertz > 2600) & (hertz < 3400)].sum()
+    narrow = spectrum[(hertz > 4200) & (hertz < 5000)].sum() < 5e-4 * inside
+    return min(audio.rate / 2, _TELEPHONE_BAND if narrow else np.inf)
+
+
+@lru_cache(maxsize=64)
+def _cosines(rate: int, size: int, top: float, order: int) -> NDArray[np.float64]:
+    """Takes a spectrum to the autocorrelation of its pre-emphasised part below `top`."""
+    hertz = np.fft.rfftfreq(size, 1 / rate)
+    angles = np.pi * hertz / top
+    # How much of each bin lies between 0 Hz and the top.
+    weights = np.clip((top - hertz) / hertz[1] + 0.5, 0, 1)
+    weights[0] = 0.5
+    pole = np.exp(-np.pi * _PRE_EMPHASIS_FROM / top)
+    weights *= 1 + pole**2 - 2 * pole * np.cos(angles)
+    return (weights[:, None] * np.cos(np.outer(angles, np.arange(order + 1))))[weights > 0]
 
 
 @kernel
-def _windowed(samples: NDArray, starts: NDArray, window: NDArray, size: int) -> NDArray:
-    frames = np.zeros((len(starts), size), np.float32)
-    for t in range(len(starts)):
-        first, last = max(0, -starts[t]), min(len(window), len(samples) - starts[t])
-        piece, frame, taper = samples[starts[t] + first :], frames[t, first:], window[first:]
-        for i in range(last - first):
-            frame[i] = piece[i] * taper[i]
-    return frames
+def _resonances(poles: NDArray, top: float) -> NDArray:
+    """The three lowest frequencies of each row of poles, and their bandwidths."""
+    found = np.full((len(poles), 6), np.nan, np.float32)
+    for t in range(len(poles)):
+        for pole in poles[t]:
+            hertz = np.arctan2(pole.imag, pole.real) * top / np.pi if pole.imag > 0 else 0.0
+            if not _EDGE < hertz < top - _EDGE:
+                continue
+            width = -np.log(pole.real**2 + pole.imag**2) * top / np.pi
+            for k in range(3):
+                if not hertz >= found[t, k]:
+                    hertz, found[t, k] = found[t, k], hertz
+                    width, found[t, k + 3] = found[t, k + 3], width
+                    if np.isnan(hertz):
+                        break
+    return found
 
 
 @kernel
-def _pole_angles(correlations: NDArray) -> NDArray:
+def _poles(correlations: NDArray) -> NDArray:
     """Levinson's recursion, then the predictor's roots by the Durand-Kerner iteration."""
     order = correlations.shape[1] - 1
-    angles = np.full((len(correlations), order), np.nan)
+    poles = np.zeros((len(correlations), order), np.complex128)
     predictor, previous = np.zeros(order + 1), np.zeros(order + 1)
     roots = np.zeros(order, np.complex128)
     for t in range(len(correlations)):
@@ -124,5 +135,5 @@ def _pole_angles(correlations: NDArray) -> NDArray:
             if moved < 1e-10:
                 break
         for k in range(order):
-            angles[t, k] = np.arctan2(roots[k].imag, roots[k].real)
-    return angles
+            poles[t, k] = roots[k]
+    return poles

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from tiers.annotation import Tier
 from tiers.errors import TiersError
 from tiers.io.audio import Audio
 from tiers.util.clock import FRAMES
@@ -36,6 +37,18 @@ class Pitch:
         between = np.interp(times, self.times, self.hertz)
         nearer = np.rint(np.interp(times, self.times, np.arange(len(self.hertz)))).astype(int)
         return np.where(np.isnan(between), self.hertz[nearer], between)
+
+    def median(self, start: float, end: float) -> float:
+        """The median F0 from `start` to `end` seconds; NaN if there is no voice."""
+        hertz = self.hertz[slice(*FRAMES.frames([start, end]).clip(0))]
+        voiced = np.sort(hertz[~np.isnan(hertz)])
+        return float(voiced[len(voiced) // 2]) if len(voiced) else np.nan
+
+    def voicing(self) -> Tier:
+        """`voiced` wherever there is an F0."""
+        voiced = np.concatenate([[False], ~np.isnan(self.hertz), [False]])
+        edges = FRAMES.seconds(np.flatnonzero(np.diff(voiced)))
+        return Tier.from_columns("voicing", edges[::2], edges[1::2], ["voiced"] * (len(edges) // 2))
 
 
 def track_pitch(audio: Audio, *, pitch_range: tuple[float, float] = PITCH_RANGE) -> Pitch:

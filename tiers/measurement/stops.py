@@ -1,15 +1,18 @@
-"""Closure, burst and voice onset time, from the tiers `manner` and `voicing`."""
+"""Closure, burst and voice onset time: from the signal, or where a person put them."""
 
-from typing import NamedTuple
+from collections.abc import Collection
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tiers.annotation import Tier
+from tiers.io.audio import Audio
+from tiers.measurement.pitch import Pitch
+from tiers.measurement.releases import PREVOICING_GAP, STEPS, Events, Span, Stop, find_events
 
-Span = tuple[float, float]
-
-# Prevoicing often dies away just before the burst, as the pressure in the mouth rises.
-_LONGEST_PREVOICING_GAP = 0.020
+# The aligner's boundaries are whole multiples of this apart. One that was dragged is not.
+_ALIGNED_GRID = 1e-5
+_SAME_BURST = 0.010
 
 
 class Stretches:
@@ -30,12 +33,18 @@ class Stretches:
 
     def shares(self, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
         """How much of each span is covered, from 0 to 1."""
-        edges = np.column_stack([self.starts, self.ends]).ravel()
-        covered = np.repeat(np.append(0, np.cumsum(self.ends - self.starts)), 2)[1:-1]
-        if not len(edges):
-            return np.zeros(len(starts))
-        inside = np.interp(ends, edges, covered) - np.interp(starts, edges, covered)
-        return inside / np.maximum(ends - starts, 1e-9)
+        return covered(self.starts, self.ends, starts, ends) / np.maximum(ends - starts, 1e-9)
+
+
+def covered(
+    starts: NDArray, ends: NDArray, firsts: NDArray, lasts: NDArray, amounts: NDArray | None = None
+) -> NDArray:
+    """How many of the stretches' seconds, or of their `amounts`, lie in each span."""
+    if not len(starts):
+        return np.zeros(len(firsts))
+    edges = np.column_stack([starts, ends]).ravel()
+    sums = np.repeat(np.append(0, np.cumsum(ends - starts if amounts is None else amounts)), 2)
+    return np.interp(lasts, edges, sums[1:-1]) - np.interp(firsts, edges, sums[1:-1])
 
 
 def overlap(one: Span, other: Span) -> float:
@@ -43,21 +52,48 @@ def overlap(one: Span, other: Span) -> float:
     return min(one[1], other[1]) - max(one[0], other[0])
 
 
-class Stop(NamedTuple):
-    """A stop or affricate among its neighbours."""
+def time_stops(
+    stops: Collection[Stop],
+    sound: Audio,
+    pitch: Pitch,
+    manner: Tier,
+    voicing: Tier,
+    believed: Collection[str],
+) -> list[tuple[Events, bool]]:
+    """Each stop's events, and whether any is from a tier.
 
-    span: Span
-    affricate: bool
-    previous_stop: Span | None
-    next_stop: Span | None
-    next_sonorant: Span | None
+    The tiers named in `believed` are followed throughout, the others only where a boundary was
+    placed by hand.
+    """
+    timer = StopTimer(manner, Stretches(voicing, "voiced", merge=True))
+    names = "manner", "manner", "manner", "voicing"
+    timed = []
+    for stop in stops:
+        marked = timer(stop)
+        followed = [
+            name in believed or _is_hand_placed(time, stop)
+            for name, time in zip(names, marked, strict=True)
+        ]
+        found = marked
+        if not all(followed) and not (followed[1] and marked.burst is None):
+            f0 = pitch.median(*stop.next_sonorant) if stop.next_sonorant else np.nan
+            found = find_events(sound, stop, f0, burst=marked.burst if followed[1] else None)
+        events = (a if kept else b for a, b, kept in zip(marked, found, followed, strict=True))
+        timed.append((Events(*events), any(followed)))
+    for index, stop in enumerate(stops):
+        # Two stops with one closure, as in `act`, both find the second's burst.
+        own, followed_any = timed[index]
+        later = timed[index + 1][0].burst if stop.next_stop else None
+        if own.burst and later and own.burst > later - _SAME_BURST and not followed_any:
+            timed[index] = Events(own.closed, None, min(stop.span[1], later)), False
+    return timed
 
 
-class StopTimes(NamedTuple):
-    closure: float | None = None
-    burst: float | None = None
-    burst_time: float | None = None
-    vot: float | None = None
+def _is_hand_placed(time: float | None, stop: Stop) -> bool:
+    if time is None:
+        return False
+    steps = ((time - edge) / _ALIGNED_GRID for edge in (*stop.span, *(stop.next_sonorant or ())))
+    return all(abs(each - round(each)) > 1e-3 for each in steps)
 
 
 class StopTimer:
@@ -72,14 +108,13 @@ class StopTimer:
         self._fricatives = Stretches(manner, "fricative")
         self._voiced = voiced
 
-    def __call__(self, stop: Stop) -> StopTimes:
+    def __call__(self, stop: Stop) -> Events:
         release = self._release(stop)
-        closure = self._closure(stop, release)
-        held = closure[1] - closure[0] if closure else None
+        closed, ended = self._closure(stop, release) or (None, None)
         if release is None:
-            return StopTimes(held)
-        vot = self._vot(stop, closure[0] if closure else stop.span[0], release[0])
-        return StopTimes(held, release[1] - release[0], release[0], vot)
+            return Events(closed, None, ended)
+        voiced = self._voice_onset(stop, stop.span[0] if closed is None else closed, release[0])
+        return Events(closed, *release, voiced)
 
     def _release(self, stop: Stop) -> Span | None:
         start, end = stop.span
@@ -113,10 +148,10 @@ class StopTimer:
             last = end
         return (first, last) if first < last else None
 
-    def _vot(self, stop: Stop, closed: float, burst: float) -> float | None:
+    def _voice_onset(self, stop: Stop, closed: float, burst: float) -> float | None:
         if stop.next_sonorant is None:
             return None
         for start, end in self._voiced.within(closed, stop.next_sonorant[1]):
-            if end > burst or (start >= closed and end >= burst - _LONGEST_PREVOICING_GAP):
-                return max(start, min(closed, burst)) - burst
+            if end > burst or (start >= closed and end >= burst - PREVOICING_GAP / STEPS.rate):
+                return max(start, min(closed, burst))
         return None
