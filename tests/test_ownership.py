@@ -78,6 +78,17 @@ def test_corrections_to_another_sound_are_kept_but_not_used():
         recording.load()
 
 
+def test_a_corpus_that_is_its_own_output_folder():
+    Path("d1/001.txt").unlink()
+    for text in (SENTENCE, SENTENCE.upper()):
+        Path("d1/001.srt").write_text(f"1\n0:00,0 --> 0:05,0\n{text}")
+        run("align", "d1", "-o", "d1")
+    assert "UNLESS" in Path("d1/001.TextGrid").read_text()
+    rewrite("d1/001.wav", rolled)
+    result = run("train", "d1", "-o", "my.tiers", "--preset", "paper", status=1)
+    assert "another recording" in result.stderr
+
+
 def test_another_recording_of_the_same_name_is_refused_after_a_rename():
     shutil.copytree("d1", "d2")
     rewrite("d2/001.wav", rolled)

@@ -13,7 +13,7 @@ from tiers.batch.ownership import Owner, guard_reading, owner_of
 from tiers.batch.textgrids import textgrid_name
 from tiers.corpus import Corpus, Recording, read_corpus
 from tiers.corpus.recording import read_labels_of
-from tiers.errors import FormatError, TiersError
+from tiers.errors import AudioError, FormatError, TiersError
 from tiers.files import PathLike
 
 
@@ -27,18 +27,26 @@ def with_corrections(corpus: Corpus, textgrids: PathLike) -> list[Recording]:
     corrected = [_corrected(each, Path(textgrids)) for each in recordings]
     if corrected == recordings:
         raise FormatError(f"{textgrids}: has no corrected TextGrid for any of these recordings")
-    return corrected
+    return with_own_labels(corrected)
+
+
+def with_own_labels(corpus: Corpus) -> list[Recording]:
+    """The corpus, in which a recording fails to load if the TextGrid beside it is another's."""
+    recordings = read_corpus(corpus)
+    for index, recording in enumerate(recordings):
+        try:
+            for path in filter(None, [recording.label_file, *recording.companions]):
+                if path.suffix == ".TextGrid":
+                    guard_reading(Output.at(path), recording.audio)
+        except TiersError as error:
+            recordings[index] = replace(recording, problem=str(error))
+    return recordings
 
 
 def _corrected(recording: Recording, folder: Path) -> Recording:
-    try:
-        output = find_textgrid(folder, recording)
-        if output.state not in (FileState.EDITED, FileState.FOREIGN):
-            return recording
-        guard_reading(output, recording.audio)
-    except TiersError as error:
-        return replace(recording, problem=str(error))
-    return replace(recording, label_file=output.path)
+    output = find_textgrid(folder, recording)
+    is_corrected = output.state in (FileState.EDITED, FileState.FOREIGN)
+    return replace(recording, label_file=output.path) if is_corrected else recording
 
 
 def find_textgrid(folder: Path, recording: Recording) -> Output:
@@ -49,7 +57,7 @@ def find_textgrid(folder: Path, recording: Recording) -> Output:
     names += [unicodedata.normalize(form, each) for each in names for form in ("NFC", "NFD")]
     found = [Output.at(folder / each) for each in dict.fromkeys(names) if (folder / each).exists()]
     if len(found) > 1:
-        with suppress(StopIteration):
+        with suppress(StopIteration, AudioError):
             return next(each for each in found if owner_of(each, recording.audio) is Owner.THIS)
     return found[0] if found else Output(folder, name)
 

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -135,6 +135,9 @@ class _Job:
         guard_writing(output, recording.audio)
 
     def _update(self, output: Output, recording: Recording) -> tuple[str, Notes]:
+        # In the corpus's own folder, our last result must not hide the subtitles or ELAN file.
+        others = tuple(each for each in recording.companions if not is_among(each, [output.path]))
+        recording = replace(recording, companions=others)
         transcript = self.aligning.transcript(recording) if self.aligning else ""
         place = whereabouts(recording.audio, self.folder)
         inputs = self.request, place["file"], recording.channel, _content(transcript)

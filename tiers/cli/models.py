@@ -80,14 +80,13 @@ def _make_model(
     textgrids: Path | None,
     **_: Any,
 ) -> None:
+    from tiers.batch.corrections import with_own_labels
     from tiers.batch.destinations import MODEL, guard_output, replacing
     from tiers.batch.report import Report
     from tiers.batch.settings import input_files
     from tiers.batch.summaries import write_guesses
 
-    recordings = (
-        tiers.with_corrections(corpus, textgrids) if textgrids else tiers.read_corpus(corpus)
-    )
+    recordings = tiers.with_corrections(corpus, textgrids) if textgrids else with_own_labels(corpus)
     guard_output(output, input_files(recordings, *corpus, *lexicon, other_input), MODEL)
     report = Report()
     model = fit(recordings, lambda recording, error: report.fail(recording, error, show_failure))
