@@ -87,15 +87,13 @@ def test_crosstalk_is_taken_out_of_a_channel():
     assert np.std(cleaned - wanted) < 0.1 * np.std(leaked[:, 0])
 
 
-def test_speakers_who_take_turns_get_the_nearer_microphone_even_with_no_receipt():
+def test_speakers_who_take_turns_get_the_nearer_microphone():
     near = np.where(np.arange(len(SAMPLES)) < BREAK * RATE, 1, 0.3)
     soundfile.write("take.wav", np.c_[SAMPLES * (1.3 - near), SAMPLES * near / 4], RATE)
     own = [tier("A", (0, BREAK, FIRST)), tier("B", (BREAK, END, SECOND))]
     Annotation(own, END).save("take.TextGrid")
     aligned, _ = align()
-    shutil.rmtree("out/.tiers")
-    for each in (aligned, read_textgrid(Path("out"), *tiers.read_corpus("take.wav"))):
-        assert (each["A - phones"].channel, each["B - phones"].channel) == (2, 1)
+    assert (aligned["A - phones"].channel, aligned["B - phones"].channel) == (2, 1)
 
 
 def test_a_plain_transcript_of_two_microphones_stays_on_the_mix(model):
@@ -123,9 +121,12 @@ def test_a_channel_that_the_corpus_names_wins(files):
     soundfile.write("take.wav", np.c_[SAMPLES, SAMPLES], RATE)
     for name, text in files.items():
         Path(name).write_text(text)
-    aligned, _ = align(source="all.csv" if "all.csv" in files else ".")
+    source = "all.csv" if "all.csv" in files else "."
+    aligned, _ = align(source=source)
     assert words(aligned) == {"A": 5, "B": 7}
     assert (aligned["A - words"].channel, aligned["B - words"].channel) == (2, 1)
+    shutil.rmtree("out/.tiers")
+    assert read_textgrid(Path("out"), *tiers.read_corpus(source))["A - words"].channel == 2
 
 
 @pytest.mark.parametrize("name", ["Participant (reading task)", "Tone", "Phone", "notes"])

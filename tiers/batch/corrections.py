@@ -74,18 +74,7 @@ def read_textgrid(folder: Path, recording: Recording) -> Annotation:
     guard_reading(output, recording.audio)
     annotation = read_labels_of(recording.audio, output.path)
     annotation = restored(annotation, output.notes, untouched=output.matches_notes)
-    if "voices" not in output.notes:
-        _find_channels(annotation, recording)
-    return annotation
-
-
-def _find_channels(annotation: Annotation, recording: Recording) -> None:
-    """With no receipt to say so, a speaker's channel is the one that is loudest in their words."""
-    spoken = {who: own for who, own in annotation.by_speaker().items() if "phones" in own}
-    if len(spoken) < 2 or (mix := recording.load().mix) is None:
-        return
-    channels = {turn.speaker: turn.channel for turn in recording.utterances if turn.channel}
-    for who, own in spoken.items() if mix.balance.is_shifting else ():
-        channels.setdefault(who, int(mix.balance.leaning(own["phones"]).argmax()) + 1)
+    named = {turn.speaker: turn.channel for turn in recording.utterances}
     for tier in annotation:
-        tier.channel = channels.get(tier.speaker_and_kind()[0])
+        tier.channel = tier.channel or named.get(tier.speaker_and_kind()[0])
+    return annotation

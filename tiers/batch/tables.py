@@ -1,12 +1,10 @@
 """Batches that give one table."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, NamedTuple, TextIO
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, TextIO
 
-from tiers.annotation import Annotation
 from tiers.batch.destinations import guard_output, guard_path, replacing, table_of
-from tiers.batch.doubts import Doubts
 from tiers.batch.report import Report, run_batch
 from tiers.corpus import OnFailure, Recording
 from tiers.files import PathLike, open_text
@@ -14,16 +12,6 @@ from tiers.io.tables import print_table, separator_for
 
 Rows = list[tuple[Any, ...]]
 Destination = PathLike | TextIO | None
-
-
-class DoubtedRows(NamedTuple):
-    rows: Rows
-    doubts: Doubts
-
-
-def with_doubts(rows: Iterable[tuple[Any, ...]], alignment: Annotation) -> DoubtedRows:
-    """What a job of `tabulate` returns so that the report has the same doubts as `align`'s."""
-    return DoubtedRows(list(rows), Doubts.of(alignment))
 
 
 def guard_destination(
@@ -37,7 +25,7 @@ def guard_destination(
 
 
 def tabulate(
-    job: Callable[[Recording], Rows | DoubtedRows],
+    job: Callable[[Recording], Rows],
     recordings: list[Recording],
     columns: Sequence[str],
     output: Destination,
@@ -50,18 +38,11 @@ def tabulate(
     results = run_batch(
         job, recordings, report, jobs=jobs, description=description, on_failure=on_failure
     )
-
-    def rows() -> Iterator[tuple[Any, ...]]:
-        for recording, found in results:
-            if isinstance(found, DoubtedRows):
-                report.note(str(recording.audio), found.doubts)
-                found = found.rows
-            yield from ((str(recording.audio), *row) for row in found)
-
+    rows = ((str(recording.audio), *row) for recording, found in results for row in found)
     if output is None:
-        report.rows += rows()
+        report.rows += rows
     else:
-        deliver(output, report.columns, rows())
+        deliver(output, report.columns, rows)
     return report
 
 
