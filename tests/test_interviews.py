@@ -203,6 +203,22 @@ def test_a_textgrid_with_preserved_times_is_moved_or_its_times_are_named(model, 
     assert words(model.align("take.wav", extract, force=True)) == {"": 12}
 
 
+def test_a_clip_may_be_listed_with_the_times_that_it_was_cut_at():
+    Path("all.tsv").write_text(f"audio\tstart\tend\ttext\ntake.wav\t2\t{2 + END}\t{SENTENCE}")
+    assert align(source="all.tsv")[0]["words"].labelled()[0].start < 1
+
+
+def test_mfas_csv_is_a_transcript(plain):
+    rows = [
+        f"{each.start},{each.end},{each.label},{kind},{'AB'[each.start > BREAK]}\n"
+        for kind in ("words", "phones")
+        for each in plain[kind].labelled()
+    ]
+    Path("take.csv").write_text("Begin,End,Label,Type,Speaker\n" + "".join(rows))
+    found = words(align()[0])
+    assert (list(found), sum(found.values())) == (["A", "B"], 12)
+
+
 SEGMENTS = [{"start": 0.9, "end": 1.4, "text": FIRST}, {"start": 1.4, "end": 4.4, "text": SECOND}]
 SUBTITLES = {
     "take.srt": f"1\n0:00:00,900 --> 0:00:01,400\n<i>{FIRST}</i>\n\n"

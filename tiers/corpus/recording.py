@@ -118,10 +118,16 @@ class Recording:
             voices.setdefault((speaker, channel), []).append(interval)
         tiers = Counter(speaker for speaker, _ in voices)
         names = (who if tiers[who] == 1 else f"{who} (channel {n or 'any'})" for who, n in voices)
-        return spanning(
+        transcript = spanning(
             Tier(name, sorted(intervals), speaker=who, channel=channel)
             for name, ((who, channel), intervals) in zip(names, voices.items(), strict=True)
         )
+        if len(self.utterances) == 1 and (start := self.utterances[0].start) and not open_ended:
+            # A list of clips may give the times that they had before they were cut out.
+            clip = Annotation(transcript, transcript.duration, start=start)
+            if not (clip := in_audio_time(clip, self.load().duration)).start:
+                return clip
+        return transcript
 
 
 OnFailure = Callable[[Recording, TiersError], None]
