@@ -182,6 +182,12 @@ def test_other_alphabets_are_not_taken_for_western_text(tmp_path, text, encoding
         read_text(tmp_path / "a.txt")
 
 
+@pytest.mark.parametrize("text", ["Ça a été créé", "hääyöaie", "Þórður á ðæði", "“Ações…”—é ————"])
+def test_western_text_is_read(tmp_path, text):
+    (tmp_path / "a.txt").write_bytes(text.encode("cp1252"))
+    assert read_text(tmp_path / "a.txt") == text
+
+
 def test_text_in_a_table_is_no_formula(tmp_path):
     labels = ["=1+1", "+cmd", "-ing", "@SUM(A1)", "'=x", "@U", "-"]
     write_table(tmp_path / "t.csv", ["label", "n"], [(label, -1.5) for label in labels])

@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -19,7 +20,8 @@ LEXICONS = PACKAGE / "lexicons" if (PACKAGE / "lexicons").is_dir() else PACKAGE.
 
 # In order of preference. Ranked by how natural the text looks, short files and IPA are misread.
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
-_GARBLED = 0.8  # Other alphabets, read as Windows-1252, score above this; Western text does not.
+# Other alphabets, read as Windows-1252, are runs of accented letters that no Western word has.
+_GARBLED = re.compile(r"(?:[^\0-\x7f\s]?[À-ÿ]){4}")
 
 
 def read_bytes(path: PathLike) -> bytes:
@@ -42,7 +44,7 @@ def read_text(path: PathLike, *, keep_returns: bool = False) -> str:
     matches = from_bytes(read_bytes(path), cp_isolation=_ENCODINGS, threshold=math.inf)
     match = min(matches, key=lambda each: _ENCODINGS.index(each.encoding), default=None)
     text = str(match)
-    if match is None or "\0" in text or (match.encoding == "cp1252" and match.chaos > _GARBLED):
+    if match is None or "\0" in text or (match.encoding == "cp1252" and _GARBLED.search(text)):
         raise FormatError(f"{path}: not a text file that can be read; save it as UTF-8 text")
     if not keep_returns or "\r" in text.partition("\n")[0]:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
