@@ -21,14 +21,14 @@ from tiers.acoustic.gaussian import Gaussians
 from tiers.frontend.filterbank import envelopes
 from tiers.paper.element_graph import element_graph
 from tiers.paper.estimation import embedded_counts, widening
+from tiers.paper.finite_state import Grammar
 from tiers.paper.forward_backward import forward_backward
 from tiers.paper.grammars import monos_grammar
 from tiers.paper.hmm import STATES, Hmms
 from tiers.paper.hmmlearn_models import as_hmmlearn
-from tiers.paper.inventory import Inventory
-from tiers.paper.tier import Segments
+from tiers.paper.inventory import LabelInventory
+from tiers.paper.tier import Labelling
 from tiers.paper.vocoder import CHANNELS, DIMENSIONS, RATE, Vocoder
-from tiers.phonetics.grammar import Grammar
 from tiers.phonetics.lexicon import cmudict
 from tiers.search.graph import Graph
 from tiers.search.viterbi import viterbi
@@ -156,7 +156,7 @@ def front_end(seconds: int) -> Iterator[Row]:
 def two_cores(n_batches: int) -> Row:
     """One cycle of embedded re-estimation, spread as training spreads it; by the wall clock."""
     hmms = random_hmms(15)
-    sentence = Segments(np.arange(100, dtype=np.int32) % 15, np.arange(101) * 6)
+    sentence = Labelling(np.arange(100, dtype=np.int32) % 15, np.arange(101) * 6)
     states = np.repeat(sentence.symbols[:, None] * STATES + np.arange(STATES), 2)
     frames = RANDOM.normal(hmms.gaussians.means[np.tile(states, 33), 0]).astype(np.float32)
     count = partial(embedded_counts, hmms, strings=[sentence] * 33)  # as large as training's
@@ -171,7 +171,7 @@ def two_cores(n_batches: int) -> Row:
 
 def rows() -> Iterator[Row]:
     lexicon = cmudict()
-    inventory = Inventory(filter(None, map(lexicon.phone_set.phone, lexicon.symbols)))
+    inventory = LabelInventory(filter(None, map(lexicon.phone_set.phone, lexicon.symbols)))
     monos, transition = monos_grammar(inventory), inventory.mappings["transition"]
     yield from training("Isolated training, 1,000 segments", 1, 1000, 10)
     yield from training("Embedded training, 100 words", 6, 100, 60)

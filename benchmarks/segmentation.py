@@ -20,7 +20,7 @@ from threadpoolctl import threadpool_limits
 
 import tiers
 from tiers.segmentation import RecurrentSegmenter
-from tiers.segmentation.srn import Weights, predict, train
+from tiers.segmentation.srn import SrnWeights, predict, train
 from tiers.segmentation.vowels import find_vowels
 
 COPIES = 10
@@ -49,7 +49,7 @@ def relabelled_copies(corpus: tiers.Utterances) -> str:
     return "".join(copies)
 
 
-def train_in_numpy(weights: Weights, steps: NDArray, rate: float, momentum: float) -> None:
+def train_in_numpy(weights: SrnWeights, steps: NDArray, rate: float, momentum: float) -> None:
     to_hidden, to_output = weights
     hidden_change, output_change = np.zeros_like(to_hidden), np.zeros_like(to_output)
     context, bias = np.full(to_hidden.shape[1], 0.5, steps.dtype), np.ones(1, steps.dtype)
@@ -72,7 +72,7 @@ def network_seconds(corpus: tiers.Utterances) -> tuple[float, float]:
     network = RecurrentSegmenter(passes=0).fit(corpus)
     steps, times = network.encode(corpus)[0][:NETWORK_STEPS], []
     for _ in range(3):
-        plain, ours = (Weights(*map(np.copy, network.weights_)) for _ in range(2))
+        plain, ours = (SrnWeights(*map(np.copy, network.weights_)) for _ in range(2))
         started = time.process_time()
         train_in_numpy(plain, steps, network.rate, network.momentum)
         between = time.process_time()

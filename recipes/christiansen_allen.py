@@ -19,7 +19,7 @@ import tiers
 from tiers.segmentation import (
     RandomSegmenter,
     RecurrentSegmenter,
-    Scores,
+    SegmentationScores,
     Segmenter,
     Utterances,
     UtteranceSegmenter,
@@ -73,7 +73,7 @@ else:
     brent = options.corpora / "child-directed/br-phono-modified.txt"
     citation = tiers.read_utterances(brent, stress=f"{brent}.stress2")
 
-results: dict[tuple[str, str], list[Scores]] = defaultdict(list)
+results: dict[tuple[str, str], list[SegmentationScores]] = defaultdict(list)
 changed: dict[tuple[str, str], list[float]] = defaultdict(list)
 
 
@@ -137,7 +137,8 @@ table("corpus", "condition", "token P / R / F", "type P / R / F", "boundary P / 
 for key in results:
     if key[1] == "clean" or key[1].endswith("baseline"):
         means = (
-            [values(key, m, u).mean() for m in ("precision", "recall", "f")] for u in Scores._fields
+            [values(key, m, u).mean() for m in ("precision", "recall", "f")]
+            for u in SegmentationScores._fields
         )
         row(*key, *(" / ".join(f"{mean:.1f}" for mean in three) for three in means))
 

@@ -12,20 +12,21 @@ from collections.abc import Sequence
 import numpy as np
 from monos import PAPER, Experiment, print_tier
 from numpy.typing import NDArray
+from tiers.acoustic.hybrid import Hybrid
 
 import tiers
-from tiers.acoustic.hybrid import Hybrid
 from tiers.annotation import Annotation
 from tiers.corpus import Recording
 from tiers.frontend.log_mel import MARGIN, LogMel
 from tiers.io.audio import Audio, load_audio
 from tiers.paper.decoding import as_tier
 from tiers.paper.estimation import even_states
+from tiers.paper.finite_state import EDGE
 from tiers.paper.inventory import LINEAR, SILENT, TIER_NAMES
 from tiers.paper.model import PaperModel
-from tiers.paper.tier import Segments
+from tiers.paper.tier import Labelling
 from tiers.paper.vocoder import RATE
-from tiers.phonetics.grammar import EDGE, log_bigram
+from tiers.search.bigram import log_bigram
 from tiers.search.joint import Product
 from tiers.search.lattice import Lattice
 from tiers.search.topology import PAUSE_PHONE
@@ -74,7 +75,7 @@ class NetworkSystem:
         nodes, edges = self._search.routes(hybrid.scores(self._features(take)))[0].visits()
         labels = self._paper.systems.grammar.symbols[nodes]
         found = []
-        for name, tier in self._inventory.mapped_down(Segments(labels, edges)).items():
+        for name, tier in self._inventory.mapped_down(Labelling(labels, edges)).items():
             elements = [self._inventory.names[name][symbol] for symbol in tier.symbols]
             found.append(as_tier(name, elements, tier.edges, take.duration))
         return Annotation(found, take.duration)
@@ -89,7 +90,7 @@ class NetworkSystem:
 
     def _example(self, take: Audio, word: str) -> Pool:
         """Features, and the column that the annotator's labels give each frame in each stream."""
-        linear = self._paper.label(self._paper.hear(take), word)
+        linear = self._paper.label(self._paper.vocode(take), word)
         mapped = self._inventory.mapped_down(linear)
         elements = [mapped[name].per_frame() for name in TIER_NAMES]
         columns = np.column_stack((even_states(linear), np.transpose(elements))).astype(np.int32)

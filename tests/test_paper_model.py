@@ -16,9 +16,9 @@ from tiers.paper.annotator import annotate
 from tiers.paper.estimation import embedded_counts
 from tiers.paper.hmm import Hmms
 from tiers.paper.perceptron import Perceptron
-from tiers.paper.tier import Segments
+from tiers.paper.tier import Labelling
 from tiers.paper.training import train_paper
-from tiers.paper.utterances import Reader
+from tiers.paper.utterances import UtteranceReader
 from tiers.paper.words import WordList
 from tiers.phonetics.lexicon import Lexicon, read_lexicon
 from tiers.phonetics.phone_sets import SAMPA
@@ -124,7 +124,7 @@ def test_align_runs_on_the_joint_search(model):
 
 
 def test_elements_without_data_stay_finite(model):
-    frames = model.hear(say("soom", 0)[0], RATE).frames
+    frames = model.vocode(say("soom", 0)[0], RATE).frames
     for hmms in (*model.systems.hmms.values(), model.systems.annotator):
         assert np.isfinite(hmms.scores(frames)).all()
         assert np.isfinite(hmms.steps).all()
@@ -169,7 +169,7 @@ def test_two_processes_train_the_same_model(recordings, monkeypatch):
 def test_time_aligned_labels_are_enough_and_keep_their_boundaries(tmp_path):
     late = write_corpus(tmp_path, [*WORDS], delay=0.05)
     systems = train_paper(late, LEXICON, jobs=1).systems
-    [utterance] = Reader(systems.vocoder, systems.inventory, LEXICON)(late[0]).utterances
+    [utterance], _ = UtteranceReader(systems.vocoder, systems.inventory, LEXICON)(late[0])
     edges = annotate(systems.annotator, utterance).edges
     np.testing.assert_allclose(edges[1:-1] / 100, say("sees", 0)[2][1:-1] + 0.05)
 
@@ -221,7 +221,9 @@ def test_utterances_searched_together_count_as_they_do_alone():
     strings = []
     for n in range(40):
         lengths = random.integers(3, 12, 4) if n != 7 else np.full(4, 2)  # one is too short
-        strings.append(Segments(random.integers(0, 5, 4, np.int32), np.append(0, lengths.cumsum())))
+        strings.append(
+            Labelling(random.integers(0, 5, 4, np.int32), np.append(0, lengths.cumsum()))
+        )
     takes = [random.normal(size=(string.edges[-1], 3)).astype(np.float32) for string in strings]
     densities = Gaussians(random.normal(size=(15, 1, 3)), np.ones((15, 1, 3)), np.ones((15, 1)))
     hmms = Hmms(densities, np.full(15, 0.6))

@@ -8,16 +8,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tiers.paper import grammars
-from tiers.paper.inventory import LINEAR, SILENT, TIERS, Inventory
-from tiers.paper.tier import Segments
-from tiers.phonetics.grammar import EDGE, Grammar, count_pairs, log_bigram
+from tiers.paper.finite_state import EDGE, Grammar, count_pairs
+from tiers.paper.inventory import LINEAR, SILENT, TIERS, LabelInventory
+from tiers.paper.tier import Labelling
 from tiers.phonetics.lexicon import Lexicon
 from tiers.phonetics.phone_sets import ARPABET, IPA, SAMPA
 from tiers.phonetics.phones import describe
+from tiers.search.bigram import log_bigram
 
 VOWELS = (*grammars.SHORT_VOWELS, *grammars.LONG_VOWELS)
 SYMBOLS = sorted({*VOWELS, *(s for cluster in grammars.ONSETS + grammars.FINALS for s in cluster)})
-INVENTORY = Inventory(map(SAMPA.phone, SYMBOLS))
+INVENTORY = LabelInventory(map(SAMPA.phone, SYMBOLS))
 MONOS = grammars.monos_grammar(INVENTORY)
 TIER_GRAMMARS = {
     name: (mapping.grammar(MONOS), mapping.grammar(MONOS.looped()))
@@ -34,7 +35,7 @@ def names(string, tier=LINEAR):
 
 
 def mapped_down(string, lengths):
-    return INVENTORY.mapped_down(Segments(np.array(string), np.append(0, np.cumsum(lengths))))
+    return INVENTORY.mapped_down(Labelling(np.array(string), np.append(0, np.cumsum(lengths))))
 
 
 def strings(grammar, longest):
@@ -145,7 +146,7 @@ def test_words_outside_monos_get_a_grammar_from_the_lexicon():
 
 
 def test_phones_of_other_accents_have_elements_too():
-    inventory = Inventory(map(describe, "ʔɾrxɲɴʋɬyɐʍħ"))
+    inventory = LabelInventory(map(describe, "ʔɾrxɲɴʋɬyɐʍħ"))
     obstruent = inventory.mappings["obstruent"]
     elements = dict(zip(inventory.names[LINEAR], obstruent.element, strict=True))
     found = [obstruent.elements[elements[name]] for name in ("x-", "ʔ-:burst", "-ɴ", "ɾ-")]

@@ -24,7 +24,7 @@ from tiers.segmentation import (
     score_words,
 )
 from tiers.segmentation.features import FEATURES, bits, phone_features, symbol_features
-from tiers.segmentation.srn import Weights, predict, train
+from tiers.segmentation.srn import SrnWeights, predict, train
 from tiers.segmentation.variation import flip_features, peripheral_features, spread_features
 
 BRENT_SYMBOLS = [chr(code) for code in range(33, 127) if BRENT.phone(chr(code))]
@@ -100,7 +100,7 @@ def forward(weights, step, context):
 
 
 def numerical_gradient(weights, step, context, target):
-    gradients = Weights(*map(np.zeros_like, weights))
+    gradients = SrnWeights(*map(np.zeros_like, weights))
     for matrix, gradient in zip(weights, gradients, strict=True):
         for index in np.ndindex(matrix.shape):
             for change, sign in (1e-6, 1), (-2e-6, -1), (1e-6, 0):
@@ -113,8 +113,8 @@ def numerical_gradient(weights, step, context, target):
 def test_training_follows_numerical_gradients_with_momentum():
     random = np.random.default_rng(0)
     steps = random.integers(0, 2, (6, 4)).astype(float)
-    ours = Weights(random.normal(size=(10, 5)), random.normal(size=(4, 6)))
-    expected, means = Weights(*map(np.copy, ours)), Weights(*map(np.zeros_like, ours))
+    ours = SrnWeights(random.normal(size=(10, 5)), random.normal(size=(4, 6)))
+    expected, means = SrnWeights(*map(np.copy, ours)), SrnWeights(*map(np.zeros_like, ours))
     context = np.full(5, 0.5)
     for step, target in pairwise(steps):
         gradients = numerical_gradient(expected, step, context, target)

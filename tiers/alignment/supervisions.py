@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from tiers.annotation import Annotation, Interval, Tier
 from tiers.corpus import Recording, speaker_tiers
+from tiers.corpus.recording import Turn
+from tiers.corpus.utterances import holds_phones
 from tiers.errors import AudioError, FormatError, naming
 from tiers.phonetics.lexicon import Lexicon
 from tiers.phonetics.phone_sets import (
@@ -32,6 +35,12 @@ class Supervision(NamedTuple):
     tokens: Sequence[Token] = ()
     # From 0 with no gaps. A pause is empty, and any other sound that is no phone UNKNOWN_SOUND.
     phones: Sequence[Interval] = ()
+    n_words: int | None = None  # None if the labels do not show them
+    channel: int | None = None  # the speaker's own, if the corpus names one
+
+    @property
+    def guesses(self) -> dict[str, tuple[str, ...]]:
+        return {word: phones for token in self.tokens for word, phones in token.guesses.items()}
 
     @property
     def symbols(self) -> set[str]:
@@ -52,32 +61,49 @@ def supervisions(
             raise FormatError("its labels have no phones")
         if (text := recording.transcript()) is None:
             raise recording.missing_transcript()
-        turns: list[tuple[float, float | None, str]]
-        if isinstance(text, str):
-            turns = [(0.0, None, text)]
-        else:
-            turns = [
-                (t.start, t.end, t.label) for tier in speaker_tiers(text) for t in tier.labelled()
-            ]
         found = []
-        for start, end, said in turns:
-            tokens = phone_tokens(said, lexicon.phone_set) if phones else tokenize(said, lexicon)
-            found += [Supervision(lexicon.phone_set, start, end, tokens)] * bool(tokens)
+        for turn in _turns(text):
+            read = (
+                phone_tokens(turn.text, lexicon.phone_set)
+                if phones
+                else tokenize(turn.text, lexicon)
+            )
+            if read:
+                end = None if turn.end == math.inf else turn.end
+                count = sum(not token.noise for token in read)
+                found.append(
+                    Supervision(lexicon.phone_set, turn.start, end, read, (), count, turn.channel)
+                )
         if not found:
             raise FormatError("the transcript has no words")
         return found
 
 
+def _turns(transcript: str | Annotation) -> list[Turn]:
+    if isinstance(transcript, str):
+        return [Turn("", 0.0, math.inf, transcript)]
+    return [
+        Turn(tier.speaker or "", each.start, each.end, each.label, tier.channel)
+        for tier in speaker_tiers(transcript)
+        for each in tier.labelled()
+    ]
+
+
 def _labelled(labels: Annotation, usual: PhoneSet) -> Iterator[Supervision]:
-    phone_tiers = [tier for tier in labels if tier.name.rpartition(" - ")[2] == "phones"]
+    phone_tiers = list(filter(holds_phones, labels))
+    words = {t.speaker_and_kind()[0]: len(t.labelled()) for t in labels if t.kind == "words"}
     # Where one of several speakers is silent, another may be talking.
-    pause = "" if len(phone_tiers) == 1 and "mismatch" not in labels else UNKNOWN_SOUND
+    alone = len(phone_tiers) == 1 and not any(tier.kind == "mismatch" for tier in labels)
+    pause = "" if alone else UNKNOWN_SOUND
     for tier in phone_tiers:
         symbols = {label.strip() for label in tier.labels}
         written = usual if usual == CUSTOM else detect_phone_set(symbols, prefer=usual)
         timit = written.name == "arpabet" and is_timit(symbols)
         found = Supervision(
-            written, phones=_without_gaps(fold_timit(tier) if timit else tier, pause)
+            written,
+            phones=_without_gaps(fold_timit(tier) if timit else tier, pause),
+            n_words=words.get(tier.speaker_and_kind()[0]),
+            channel=tier.channel,
         )
         if found.symbols:
             yield found

@@ -27,6 +27,15 @@ class Stored(NamedTuple):
     texts: dict[str, str]
     version: int = FORMAT_VERSION
 
+    def array(self, key: str, kind: str, shape: tuple[int | None, ...]) -> NDArray[Any]:
+        """As the numpy type `kind`. A size of None stands for any."""
+        array = self.arrays[key]
+        if array.ndim != len(shape) or any(
+            size not in (None, found) for size, found in zip(shape, array.shape, strict=True)
+        ):
+            raise ValueError(f"{key} has the shape {array.shape}; need {shape}")
+        return np.ascontiguousarray(array.astype(kind, casting="same_kind"))
+
 
 def write_model(path: PathLike, stored: Stored) -> None:
     """The same model always gives the same bytes."""

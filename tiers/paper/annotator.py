@@ -17,12 +17,12 @@ from numpy.typing import NDArray
 from tiers.acoustic.gaussian import Gaussians
 from tiers.paper.element_graph import element_graph
 from tiers.paper.estimation import transcript_counts, widening
+from tiers.paper.finite_state import Grammar
 from tiers.paper.hmm import STATES, Hmms
-from tiers.paper.inventory import SILENT, Inventory
+from tiers.paper.inventory import SILENT, LabelInventory
 from tiers.paper.subphones import Label
-from tiers.paper.tier import Segments
+from tiers.paper.tier import Labelling
 from tiers.paper.utterances import Utterance
-from tiers.phonetics.grammar import Grammar
 from tiers.search.viterbi import viterbi
 from tiers.util.parallel import run
 
@@ -35,7 +35,7 @@ _BROAD_CLASSES = QUIET, MURMUR, NOISE, SONORANT, VOWEL = range(5)
 _LOW_BANDS = 4  # to 660 Hz
 
 
-def flat_start(inventory: Inventory, batches: list[list[Utterance]], jobs: int | None) -> Hmms:
+def flat_start(inventory: LabelInventory, batches: list[list[Utterance]], jobs: int | None) -> Hmms:
     """HMMs of the labels, from utterances that have no times, or only those of their phones."""
     frames = np.concatenate([utterance.frames for batch in batches for utterance in batch])
     broad = [_broad_class(label) for label in inventory.labels]
@@ -66,13 +66,13 @@ def _rough_classes(frames: NDArray[np.float32]) -> NDArray[np.int64]:
     return np.select(rules, np.array([QUIET, NOISE, MURMUR, SONORANT]), VOWEL)
 
 
-def label_classes(inventory: Inventory) -> NDArray[np.int64]:
+def label_classes(inventory: LabelInventory) -> NDArray[np.int64]:
     """A group for each state: that state of all the labels that the tiers do not tell apart."""
     elements = np.stack([mapping.element for mapping in inventory.mappings.values()], axis=1)
     return _groups([tuple(row) for row in elements.tolist()])
 
 
-def annotate(hmms: Hmms, utterance: Utterance) -> Segments:
+def annotate(hmms: Hmms, utterance: Utterance) -> Labelling:
     """The utterance's most likely labels. Given phone boundaries stay where they are."""
     frames, grammar, times = utterance
     graph = element_graph(grammar, hmms.steps)
@@ -80,12 +80,12 @@ def annotate(hmms: Hmms, utterance: Utterance) -> Segments:
     symbols, edges = segments_of(grammar, path.states)
     if times:
         edges = np.rint(np.interp(edges, times.roomy, times.given)).astype(np.int64)
-    return Segments(symbols, edges).merged()
+    return Labelling(symbols, edges).merged()
 
 
-def segments_of(grammar: Grammar, states: NDArray[np.int32]) -> Segments:
+def segments_of(grammar: Grammar, states: NDArray[np.int32]) -> Labelling:
     """The symbols along a path through a grammar's `element_graph`."""
-    return Segments(grammar.symbols[states // STATES], np.arange(len(states) + 1)).merged()
+    return Labelling(grammar.symbols[states // STATES], np.arange(len(states) + 1)).merged()
 
 
 def _broad_class(label: Label) -> int:

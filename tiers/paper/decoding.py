@@ -12,11 +12,11 @@ from tiers.annotation import Tier
 from tiers.paper.annotator import segments_of
 from tiers.paper.element_graph import element_graph
 from tiers.paper.estimation import Frames, widening
+from tiers.paper.finite_state import Grammar
 from tiers.paper.hmm import DENSITY_SCALE, Hmms, best_states
 from tiers.paper.inventory import SILENT
 from tiers.paper.perceptron import Perceptron
-from tiers.paper.tier import Segments
-from tiers.phonetics.grammar import Grammar
+from tiers.paper.tier import Labelling
 from tiers.search.viterbi import viterbi
 from tiers.util.clock import FRAMES
 
@@ -39,7 +39,7 @@ class TierDecoder:
             grammar, models.steps, None if bigram is None else bigram * weight
         )
 
-    def __call__(self, frames: Frames) -> tuple[Segments, NDArray[np.float32]]:
+    def __call__(self, frames: Frames) -> tuple[Labelling, NDArray[np.float32]]:
         """The best string, and how far each frame by itself supports its element."""
         elements, support = [], []
         for piece in _pieces(frames):
@@ -47,7 +47,7 @@ class TierDecoder:
             path = widening(viterbi, self._graph, scores)
             elements.append(segments_of(self._grammar, path.states).per_frame())
             support.append(self._shares(scores)[np.arange(len(piece)), elements[-1]])
-        segments = Segments(np.concatenate(elements), np.arange(len(frames) + 1)).merged()
+        segments = Labelling(np.concatenate(elements), np.arange(len(frames) + 1)).merged()
         return segments, np.concatenate(support)
 
     def _shares(self, scores: Frames) -> NDArray[np.float32]:
@@ -58,10 +58,10 @@ class TierDecoder:
         return shares / shares.sum(1, keepdims=True)
 
 
-def in_silence(segments: Segments, span: slice, n_frames: int) -> Segments:
+def in_silence(segments: Labelling, span: slice, n_frames: int) -> Labelling:
     """The segments of an end-pointed span, with the silence around it."""
     edges = np.concatenate(([0], segments.edges + span.start, [n_frames]))
-    return Segments(np.pad(segments.symbols, 1, constant_values=SILENT), edges).merged()
+    return Labelling(np.pad(segments.symbols, 1, constant_values=SILENT), edges).merged()
 
 
 def as_tier(

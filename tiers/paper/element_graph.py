@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from tiers.paper.finite_state import EDGE, Grammar
 from tiers.paper.hmm import STATES
-from tiers.phonetics.grammar import EDGE, Grammar
 from tiers.search.graph import Graph
 from tiers.util.jit import kernel
 

@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 
 from tiers.errors import SearchError
 from tiers.paper.element_graph import element_graph
+from tiers.paper.finite_state import Grammar
 from tiers.paper.forward_backward import forward_backward
-from tiers.paper.hmm import STATES, Counts, Hmms
-from tiers.paper.tier import Segments
+from tiers.paper.hmm import STATES, Hmms, HmmStatistics
+from tiers.paper.tier import Labelling
 from tiers.paper.utterances import Utterance
-from tiers.phonetics.grammar import Grammar
 from tiers.search.graph import Graph
 from tiers.util.clock import FRAMES
 
@@ -43,7 +43,9 @@ def widening(
     return search(graph, scores, beam=widest, **options)
 
 
-def transcript_counts(hmms: Hmms, utterances: list[Utterance], *, scale: float = 1.0) -> Counts:
+def transcript_counts(
+    hmms: Hmms, utterances: list[Utterance], *, scale: float = 1.0
+) -> HmmStatistics:
     """Embedded re-estimation from what the utterances may hold, with the scores scaled."""
     searches = (
         (len(frames), grammar, times and times.corridor()) for frames, grammar, times in utterances
@@ -51,7 +53,7 @@ def transcript_counts(hmms: Hmms, utterances: list[Utterance], *, scale: float =
     return _embedded(hmms, np.concatenate([each.frames for each in utterances]), searches, scale)
 
 
-def embedded_counts(hmms: Hmms, frames: Frames, strings: list[Segments]) -> Counts:
+def embedded_counts(hmms: Hmms, frames: Frames, strings: list[Labelling]) -> HmmStatistics:
     """Embedded re-estimation from the order of the elements of utterances that lie end to end."""
     # Several utterances make one search, or threads would mostly wait for the interpreter.
     runs = (list(run) for _, run in groupby(strings, _has_room))
@@ -59,11 +61,11 @@ def embedded_counts(hmms: Hmms, frames: Frames, strings: list[Segments]) -> Coun
     return _embedded(hmms, frames, map(_chained, groups), 1.0)
 
 
-def _has_room(string: Segments) -> bool:
+def _has_room(string: Labelling) -> bool:
     return bool(STATES * len(string.symbols) <= string.edges[-1])
 
 
-def _chained(strings: list[Segments]) -> tuple[int, Grammar, NDArray[np.int32]]:
+def _chained(strings: list[Labelling]) -> tuple[int, Grammar, NDArray[np.int32]]:
     """One search through utterances end to end, whose corridor keeps each to its own frames."""
     symbols, lengths = _end_to_end(strings)
     ends = np.cumsum(lengths)
@@ -74,22 +76,22 @@ def _chained(strings: list[Segments]) -> tuple[int, Grammar, NDArray[np.int32]]:
     return edges[-1], Grammar.chain(symbols), np.repeat(windows, STATES, axis=0)
 
 
-def even_states(segments: Segments) -> NDArray[np.int64]:
+def even_states(segments: Labelling) -> NDArray[np.int64]:
     """A state for each frame, with every segment shared evenly among its element's states."""
     lengths = np.diff(segments.edges)
     position = np.arange(segments.edges[-1]) - np.repeat(segments.edges[:-1], lengths)
     return segments.per_frame() * STATES + position * STATES // np.repeat(lengths, lengths)
 
 
-def initial_counts(hmms: Hmms, frames: Frames, strings: list[Segments]) -> Counts:
+def initial_counts(hmms: Hmms, frames: Frames, strings: list[Labelling]) -> HmmStatistics:
     """Isolated initialisation, from `even_states`."""
     symbols, lengths = _end_to_end(strings)
-    states = even_states(Segments(symbols, np.append(0, np.cumsum(lengths))))
+    states = even_states(Labelling(symbols, np.append(0, np.cumsum(lengths))))
     stays = np.bincount(states[1:][states[1:] == states[:-1]], minlength=len(hmms.stay))
-    return Counts(hmms.gaussians.statistics(frames, states), stays.astype(float))
+    return HmmStatistics(hmms.gaussians.statistics(frames, states), stays.astype(float))
 
 
-def isolated_counts(hmms: Hmms, frames: Frames, strings: list[Segments]) -> Counts:
+def isolated_counts(hmms: Hmms, frames: Frames, strings: list[Labelling]) -> HmmStatistics:
     """Isolated re-estimation: every segment that is long enough trains its own element."""
     symbols, lengths = _end_to_end(strings)
     symbols = np.where(lengths >= STATES, symbols, -1)
@@ -98,17 +100,17 @@ def isolated_counts(hmms: Hmms, frames: Frames, strings: list[Segments]) -> Coun
         segment_counts(hmms.element(e), frames[element_of_frame == e], lengths[symbols == e])
         for e in range(len(hmms))
     ]
-    return Counts.joined(parts)
+    return HmmStatistics.joined(parts)
 
 
-def segment_counts(hmm: Hmms, frames: Frames, lengths: NDArray[np.integer]) -> Counts:
+def segment_counts(hmm: Hmms, frames: Frames, lengths: NDArray[np.integer]) -> HmmStatistics:
     """The counts of one element's HMM over its segments, which lie end to end."""
     graph = element_graph(_ONE_ELEMENT, hmm.steps)
     occupancy, arcs, _ = forward_backward(graph, hmm.scores(frames), lengths=lengths)
-    return Counts(hmm.gaussians.statistics(frames, occupancy), arcs[graph.offsets[:-1]])
+    return HmmStatistics(hmm.gaussians.statistics(frames, occupancy), arcs[graph.offsets[:-1]])
 
 
-def _end_to_end(strings: list[Segments]) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
+def _end_to_end(strings: list[Labelling]) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
     lengths = [string.edges[1:] - string.edges[:-1] for string in strings]
     return np.concatenate([string.symbols for string in strings]), np.concatenate(lengths)
 
@@ -118,7 +120,7 @@ def _embedded(
     frames: Frames,
     searches: Iterable[tuple[int, Grammar, NDArray[np.int32] | None]],
     scale: float,
-) -> Counts:
+) -> HmmStatistics:
     # Each utterance's scores give way to its occupancy, which halves the memory.
     table, stays = hmms.scores(frames), np.zeros(len(hmms.stay))
     table *= scale
@@ -133,4 +135,4 @@ def _embedded(
             rows[:] = 0
             continue
         stays += np.bincount(graph.columns[:, 0], arcs[graph.offsets[:-1]], len(stays))
-    return Counts(hmms.gaussians.statistics(frames, table), stays)
+    return HmmStatistics(hmms.gaussians.statistics(frames, table), stays)

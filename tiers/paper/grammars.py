@@ -9,8 +9,8 @@ from itertools import islice
 import numpy as np
 from numpy.typing import NDArray
 
-from tiers.paper.inventory import SILENT, Inventory
-from tiers.phonetics.grammar import EDGE, Grammar, GrammarBuilder, count_pairs
+from tiers.paper.finite_state import EDGE, Grammar, GrammarBuilder, count_pairs
+from tiers.paper.inventory import SILENT, LabelInventory
 from tiers.phonetics.lexicon import Lexicon
 from tiers.phonetics.phone_sets import SAMPA
 
@@ -35,7 +35,7 @@ FINALS = _clusters(
 _LEXICON_SAMPLE = 5000  # words; more add few pairs of labels
 
 
-def monos_grammar(inventory: Inventory) -> Grammar:
+def monos_grammar(inventory: LabelInventory) -> Grammar:
     """Any onset, any vowel and any final, but no short vowel in an open syllable."""
 
     def beside_vowel(before: Sequence[str], after: Sequence[str]) -> String:
@@ -53,7 +53,7 @@ def monos_grammar(inventory: Inventory) -> Grammar:
 
 
 def open_grammar(
-    inventory: Inventory,
+    inventory: LabelInventory,
     lexicon: Lexicon,
     spoken: Iterable[NDArray[np.int32]],
     seen_pairs: NDArray[np.int64],
@@ -81,7 +81,7 @@ def open_grammar(
     return Grammar.of_pairs(np.where(pairs == n_labels, EDGE, pairs))
 
 
-def transcript_grammar(inventory: Inventory, words: Sequence[Sequence[String]]) -> Grammar:
+def transcript_grammar(inventory: LabelInventory, words: Sequence[Sequence[String]]) -> Grammar:
     """The words in order, each in any of its pronunciations, with optional pauses."""
     builder = GrammarBuilder()
     paused, joined, released = [EDGE, *builder.add([[SILENT]], [EDGE])], list[int](), list[int]()
@@ -99,7 +99,7 @@ def transcript_grammar(inventory: Inventory, words: Sequence[Sequence[String]]) 
 
 
 def vocabulary_grammar(
-    inventory: Inventory, strings: Sequence[String]
+    inventory: LabelInventory, strings: Sequence[String]
 ) -> tuple[Grammar, NDArray[np.int64]]:
     """Any one of the strings between optional pauses, and the string of each node (-1: a pause)."""
     builder = GrammarBuilder()

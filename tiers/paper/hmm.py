@@ -24,41 +24,41 @@ def best_states(scores: NDArray[np.float32]) -> NDArray[np.float32]:
 
 
 @dataclass(frozen=True)
-class Counts:
+class HmmStatistics:
     """What re-estimation needs of some utterances. Those of several batches add up with `+`."""
 
     statistics: Statistics
     stays: NDArray[np.float64]  # (states,): how often each self-loop was taken
 
-    def __add__(self, other: Counts) -> Counts:
-        return Counts(self.statistics + other.statistics, self.stays + other.stays)
+    def __add__(self, other: HmmStatistics) -> HmmStatistics:
+        return HmmStatistics(self.statistics + other.statistics, self.stays + other.stays)
 
     @classmethod
-    def joined(cls, parts: Sequence[Counts]) -> Counts:
+    def joined(cls, parts: Sequence[HmmStatistics]) -> HmmStatistics:
         """The counts of several sets of states, as those of one."""
         columns = zip(*(astuple(part.statistics) for part in parts), strict=True)
         stays = np.concatenate([part.stays for part in parts])
         return cls(Statistics(*map(np.concatenate, columns)), stays)
 
-    def pooled(self, groups: NDArray[np.integer]) -> Counts:
+    def pooled(self, groups: NDArray[np.integer]) -> HmmStatistics:
         """Every state with the counts of its whole group, which ties their models."""
         together = (groups[:, None] == groups).astype(float)
         return self._mixed(together)
 
-    def backed_off(self, groups: NDArray[np.integer], frames: float) -> Counts:
+    def backed_off(self, groups: NDArray[np.integer], frames: float) -> HmmStatistics:
         """Every state with so many frames' worth of its group's counts added to its own."""
         together = (groups[:, None] == groups).astype(float)
         sizes = np.maximum(together @ self.statistics.counts.sum(1), frames)
         return self + self._mixed(together * (frames / sizes)[:, None])
 
-    def without(self, element: int) -> Counts:
+    def without(self, element: int) -> HmmStatistics:
         """With nothing for one element, whose model then stays as it is."""
         return self._mixed(np.diag(np.arange(len(self.stays)) // STATES != element).astype(float))
 
-    def _mixed(self, shares: NDArray[np.float64]) -> Counts:
+    def _mixed(self, shares: NDArray[np.float64]) -> HmmStatistics:
         own = self.statistics
         moments = (np.tensordot(shares, each, 1) for each in (own.counts, own.sums, own.squares))
-        return Counts(Statistics(*moments), shares @ self.stays)
+        return HmmStatistics(Statistics(*moments), shares @ self.stays)
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,7 +93,7 @@ class Hmms:
         """The mean length of each element, in frames."""
         return (1 / (1 - self.stay)).reshape(-1, STATES).sum(1)
 
-    def updated(self, counts: Counts) -> Hmms:
+    def updated(self, counts: HmmStatistics) -> Hmms:
         """The most likely models; a state with next to no data stays as it is."""
         frames = counts.statistics.counts.sum(1)
         stay = np.where(frames >= 1, counts.stays / np.maximum(frames, 1), self.stay)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from tiers import excitation, non_obstruent, obstruent, transition
 from tiers.errors import LexiconError
 from tiers.paper.subphones import KINDS, inventory_of, parts_of
-from tiers.paper.tier import Segments, TierMapping
+from tiers.paper.tier import Labelling, TierMapping
 from tiers.phonetics.phone_sets import PhoneSet
 from tiers.phonetics.phones import Phone, nearest
 
@@ -31,7 +31,7 @@ def phone_of(symbol: str, phone_set: PhoneSet) -> Phone:
     return phone
 
 
-class Inventory:
+class LabelInventory:
     """The sub-phonemic labels of a set of phones, numbered."""
 
     def __init__(self, phones: Iterable[Phone]) -> None:
@@ -69,7 +69,7 @@ class Inventory:
             string[:-1] if len(string) > 2 and self.labels[string[-1]].kind == "burst" else string
         )
 
-    def mapped_down(self, linear: Segments) -> dict[str, Segments]:
+    def mapped_down(self, linear: Labelling) -> dict[str, Labelling]:
         """A linear labelling, and the four tiers that it implies."""
         tiers = {name: mapping.segments(linear) for name, mapping in self.mappings.items()}
         return {LINEAR: linear} | tiers

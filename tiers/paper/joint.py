@@ -16,16 +16,23 @@ from tiers.acoustic.calibration import Calibration, Ranking
 from tiers.acoustic.interfaces import Encoder, Head
 from tiers.acoustic.model import AcousticModel
 from tiers.alignment.decoder import Decoder
+from tiers.paper.finite_state import EDGE, Grammar
 from tiers.paper.hmm import DENSITY_SCALE, STATES, Hmms, best_states
-from tiers.paper.inventory import LINEAR, SILENT, TIER_NAMES, Inventory
+from tiers.paper.inventory import LINEAR, SILENT, TIER_NAMES, LabelInventory
 from tiers.paper.subphones import KINDS
 from tiers.paper.systems import Systems
 from tiers.paper.tier import NO_JUNCTION
 from tiers.paper.vocoder import Vocoder, end_points
-from tiers.phonetics.grammar import EDGE, Grammar, log_bigram
 from tiers.phonetics.tier_set import PAUSE
-from tiers.search import topology
-from tiers.search.topology import CENTRE, FIRST_SPEECH_PHONE, GARBAGE_PHONE, PAUSE_PHONE, Topology
+from tiers.search.bigram import log_bigram
+from tiers.search.topology import (
+    CENTRE,
+    FIRST_SPEECH_PHONE,
+    GARBAGE_PHONE,
+    PAUSE_PHONE,
+    Inventory,
+    Topology,
+)
 
 LABEL_WEIGHT = 0.5  # the linear labels' share of a frame's score
 HEAD_START = 0.5  # a frame, over the model of sound that the transcript lacks
@@ -102,7 +109,7 @@ def joint_decoder(systems: Systems, *, label_weight: float = LABEL_WEIGHT) -> De
         leave=leave.copy(),
         lag_cost=np.full((n_elements, n_elements, 2), LAG_COST, np.float32),
     )
-    names = topology.Inventory(
+    names = Inventory(
         [PAUSE, PAUSE, *map(str, inventory.phones)],
         list(TIER_NAMES),
         [name for symbols in inventory.names.values() for name in symbols],
@@ -114,7 +121,7 @@ def joint_decoder(systems: Systems, *, label_weight: float = LABEL_WEIGHT) -> De
 
 
 def _pdfs(
-    inventory: Inventory, labels: NDArray[np.int64], edges: NDArray[np.int32]
+    inventory: LabelInventory, labels: NDArray[np.int64], edges: NDArray[np.int32]
 ) -> NDArray[np.int32]:
     """What every stream reads beside each junction, as `Topology.pdfs` holds it."""
     pdfs = np.empty((len(labels), len(labels) + 1, 2, len(edges) - 1), np.int32)
@@ -133,7 +140,7 @@ def _pdfs(
 
 
 def _steps(
-    inventory: Inventory, grammar: Grammar, labels: NDArray[np.int64]
+    inventory: LabelInventory, grammar: Grammar, labels: NDArray[np.int64]
 ) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
     """The weights of steps between units, inside a phone and from one phone to the next."""
     within = np.full((len(labels), len(labels)), -np.inf, np.float32)

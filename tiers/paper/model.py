@@ -20,15 +20,17 @@ from tiers.io.audio import Audio, AudioSource, load_audio, plot_source
 from tiers.model import Model
 from tiers.paper.annotator import annotate
 from tiers.paper.decoding import TierDecoder, as_tier, in_silence
+from tiers.paper.finite_state import count_pairs
 from tiers.paper.inventory import LINEAR, SILENT, TIER_NAMES
 from tiers.paper.joint import joint_decoder
 from tiers.paper.systems import Systems
-from tiers.paper.tier import Segments
-from tiers.paper.utterances import Prepared, Reader
+from tiers.paper.tier import Labelling
+from tiers.paper.utterances import UtteranceReader
 from tiers.paper.vocoder import RATE, end_points, level_fault, warn_of_level
-from tiers.phonetics.grammar import count_pairs, log_bigram
 from tiers.phonetics.lexicon import Lexicon
 from tiers.phonetics.phone_sets import IPA
+from tiers.phonetics.transcript import tokenize
+from tiers.search.bigram import log_bigram
 from tiers.search.topology import FIRST_SPEECH_PHONE
 from tiers.util.clock import FRAMES
 
@@ -37,7 +39,7 @@ SYSTEMS = ("hmm", "mlp", "baseline")
 _LONGEST_WORD = int(FRAMES.frames(2.0))  # more sound than this is decoded as connected speech
 
 
-class Take(NamedTuple):
+class Vocoded(NamedTuple):
     """A recording after the front end."""
 
     audio: Audio
@@ -94,18 +96,18 @@ class PaperModel(Model):
         if system == "mlp" and not self.systems.mlps:
             raise ModelError("this model has no MLPs: train it with train_paper(..., mlps=True)")
         bigrams = system != "mlp" if bigrams is None else bigrams
-        take = self.hear(audio, sample_rate, channel=channel)
+        sound = self.vocode(audio, sample_rate, channel=channel)
         tiers = []
         if phones or system == "baseline":
-            linear, support = self._decode_tier(take, LINEAR, False, bigrams)
-            tiers = [self._phones(linear, take, support)] * phones
+            linear, support = self._decode_tier(sound, LINEAR, False, bigrams)
+            tiers = [self._phones(linear, sound, support)] * phones
         if system == "baseline":
-            tiers += self._mapped_down(linear, take)[1:]
+            tiers += self._mapped_down(linear, sound)[1:]
         else:
             for name in TIER_NAMES:
-                segments, support = self._decode_tier(take, name, system == "mlp", bigrams)
-                tiers.append(self._tier(name, segments, take, support))
-        return Annotation(tiers, take.audio.duration, plot_source(audio, take.audio))
+                segments, support = self._decode_tier(sound, name, system == "mlp", bigrams)
+                tiers.append(self._tier(name, segments, sound, support))
+        return Annotation(tiers, sound.audio.duration, plot_source(audio, sound.audio))
 
     def reference(
         self,
@@ -119,17 +121,17 @@ class PaperModel(Model):
 
         They are made as the training labels were, by models that no decoder uses.
         """
-        take = self.hear(audio, sample_rate, channel=channel)
-        tiers = self._mapped_down(self.label(take, text), take)
-        return Annotation(tiers, take.audio.duration, plot_source(audio, take.audio))
+        sound = self.vocode(audio, sample_rate, channel=channel)
+        tiers = self._mapped_down(self.label(sound, text), sound)
+        return Annotation(tiers, sound.audio.duration, plot_source(audio, sound.audio))
 
-    def label(self, take: Take, text: str) -> Segments:
+    def label(self, sound: Vocoded, text: str) -> Labelling:
         """The `reference`'s linear labels, as numbers and frames."""
-        reader = Reader(self.systems.vocoder, self.systems.inventory, self.lexicon)
-        with naming(take.audio.name):
-            utterance = reader.transcribed(take.speech, text, Prepared())
+        reader = UtteranceReader(self.systems.vocoder, self.systems.inventory, self.lexicon)
+        with naming(sound.audio.name):
+            utterance = reader.transcribed(sound.speech, tokenize(text, self.lexicon))
             linear = annotate(self.systems.annotator, utterance)
-        return in_silence(linear, take.span, len(take.frames))
+        return in_silence(linear, sound.span, len(sound.frames))
 
     def with_bigrams_of(self, references: Iterable[Annotation]) -> PaperModel:
         """A model whose bigrams also count these `reference`s, as the paper's counted its tests."""
@@ -139,14 +141,14 @@ class PaperModel(Model):
             counts[name] = self.systems.pair_counts[name] + count_pairs(strings, len(symbols))
         return self.of(self.systems._replace(pair_counts=counts), self.lexicon)
 
-    def hear(
+    def vocode(
         self, audio: AudioSource, sample_rate: int | None = None, *, channel: int | None = None
-    ) -> Take:
-        """Run the front end, and warn of a take that is too quiet or overloaded."""
-        sound = load_audio(audio, sample_rate=sample_rate, rate=RATE, channel=channel)
-        warn_of_level(level_fault(sound))
-        frames = self.systems.vocoder.frames(sound.samples)
-        return Take(sound, frames, end_points(frames))
+    ) -> Vocoded:
+        """Run the front end, and warn of a recording that is too quiet or overloaded."""
+        loaded = load_audio(audio, sample_rate=sample_rate, rate=RATE, channel=channel)
+        warn_of_level(level_fault(loaded))
+        frames = self.systems.vocoder.frames(loaded.samples)
+        return Vocoded(loaded, frames, end_points(frames))
 
     def to_hmmlearn(self, tier: str) -> dict[str, Any]:
         """A tier's HMMs as `GaussianHMM`s, by element."""
@@ -169,12 +171,12 @@ class PaperModel(Model):
         return self.systems.inventory.names[tier]
 
     def _decode_tier(
-        self, take: Take, name: str, mlp: bool, bigrams: bool
-    ) -> tuple[Segments, NDArray[np.float32]]:
-        if not take.audio.samples.any():
-            silence = Segments(np.array([SILENT], np.int32), np.array([0, len(take.frames)]))
-            return silence, np.ones(len(take.frames), np.float32)
-        connected = len(take.speech) > _LONGEST_WORD
+        self, sound: Vocoded, name: str, mlp: bool, bigrams: bool
+    ) -> tuple[Labelling, NDArray[np.float32]]:
+        if not sound.audio.samples.any():
+            silence = Labelling(np.array([SILENT], np.int32), np.array([0, len(sound.frames)]))
+            return silence, np.ones(len(sound.frames), np.float32)
+        connected = len(sound.speech) > _LONGEST_WORD
         key = name, mlp, bigrams, connected
         if key not in self._decoders:
             grammar = self.systems.grammar.looped() if connected else self.systems.grammar
@@ -183,30 +185,34 @@ class PaperModel(Model):
             bigram = log_bigram(self.systems.pair_counts[name]) if bigrams else None
             models = self.systems.mlps[name] if mlp else self.systems.hmms[name]
             self._decoders[key] = TierDecoder(models, grammar, bigram)
-        with naming(take.audio.name):
-            segments, support = self._decoders[key](take.speech)
-        outside = take.span.start, len(take.frames) - take.span.stop
+        with naming(sound.audio.name):
+            segments, support = self._decoders[key](sound.speech)
+        outside = sound.span.start, len(sound.frames) - sound.span.stop
         support = np.pad(support, outside, constant_values=1)
-        return in_silence(segments, take.span, len(take.frames)), support
+        return in_silence(segments, sound.span, len(sound.frames)), support
 
     @cached_property
     def _decoders(self) -> dict[tuple[str, bool, bool, bool], TierDecoder]:
         return {}
 
     def _tier(
-        self, name: str, segments: Segments, take: Take, support: NDArray[np.float32] | None = None
+        self,
+        name: str,
+        segments: Labelling,
+        sound: Vocoded,
+        support: NDArray[np.float32] | None = None,
     ) -> Tier:
         labels = [
             self.systems.inventory.names[name][symbol] for symbol in segments.symbols.tolist()
         ]
-        return as_tier(name, labels, segments.edges, take.audio.duration, support)
+        return as_tier(name, labels, segments.edges, sound.audio.duration, support)
 
-    def _mapped_down(self, linear: Segments, take: Take) -> list[Tier]:
+    def _mapped_down(self, linear: Labelling, sound: Vocoded) -> list[Tier]:
         return [
-            self._tier(*tier, take) for tier in self.systems.inventory.mapped_down(linear).items()
+            self._tier(*tier, sound) for tier in self.systems.inventory.mapped_down(linear).items()
         ]
 
-    def _phones(self, linear: Segments, take: Take, support: NDArray[np.float32]) -> Tier:
+    def _phones(self, linear: Labelling, sound: Vocoded, support: NDArray[np.float32]) -> Tier:
         inventory = self.systems.inventory
         starts = inventory.phone_starts(linear.symbols)
         symbols = dict(zip(inventory.phones, self._symbols[FIRST_SPEECH_PHONE:], strict=True))
@@ -214,4 +220,4 @@ class PaperModel(Model):
             symbols.get(inventory.labels[n].phone, "") for n in linear.symbols[starts].tolist()
         ]
         edges = np.append(linear.edges[starts], linear.edges[-1])
-        return as_tier("phones", labels, edges, take.audio.duration, support)
+        return as_tier("phones", labels, edges, sound.audio.duration, support)

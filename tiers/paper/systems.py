@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 
 from tiers.acoustic.gaussian import Gaussians
 from tiers.io.archive import Stored
-from tiers.paper.hmm import Hmms
-from tiers.paper.inventory import LINEAR, Inventory
-from tiers.paper.perceptron import Perceptron
-from tiers.paper.vocoder import Vocoder
-from tiers.phonetics.grammar import Grammar
+from tiers.paper.finite_state import EDGE, Grammar
+from tiers.paper.hmm import STATES, Hmms
+from tiers.paper.inventory import LINEAR, LabelInventory
+from tiers.paper.perceptron import CONTEXT, Perceptron
+from tiers.paper.vocoder import DIMENSIONS, Vocoder
 from tiers.phonetics.phones import describe
 
 _ANNOTATOR = "annotator"
@@ -24,7 +24,7 @@ class Systems(NamedTuple):
     """`hmms` and `pair_counts` have an entry for each tier, and one for the linear labels."""
 
     vocoder: Vocoder
-    inventory: Inventory
+    inventory: LabelInventory
     grammar: Grammar  # of the linear labels
     annotator: Hmms  # labelled the training data, and labels references
     hmms: dict[str, Hmms]
@@ -39,32 +39,66 @@ class Systems(NamedTuple):
         }
 
     def arrays(self) -> dict[str, NDArray[Any]]:
-        parts: dict[str, Iterable[Any]] = {"vocoder": self.vocoder, "grammar": self.grammar}
+        """A part's arrays are numbered, in an order that is part of the model format."""
+        parts: dict[str, Iterable[Any]] = {
+            "vocoder": (self.vocoder.bands, self.vocoder.smoothing),
+            "grammar": (self.grammar.symbols, self.grammar.arcs),
+        }
         for name, hmms in (self.hmms | {_ANNOTATOR: self.annotator}).items():
             own = hmms.gaussians
             parts[f"hmm/{name}"] = own.means, own.variances, own.weights, hmms.stay
-        parts |= {f"mlp/{name}": mlp for name, mlp in self.mlps.items()}
+        for name, mlp in self.mlps.items():
+            hidden = mlp.hidden_weights, mlp.hidden_biases
+            parts[f"mlp/{name}"] = *hidden, mlp.output_weights, mlp.output_biases
         parts |= {f"pairs/{name}": [counts] for name, counts in self.pair_counts.items()}
         return {f"{key}/{n}": array for key, part in parts.items() for n, array in enumerate(part)}
 
     @classmethod
     def from_stored(cls, stored: Stored) -> Systems:
-        def part(key: str, count: int) -> list[NDArray[Any]]:
-            return [stored.arrays[f"{key}/{n}"] for n in range(count)]
+        """The kernels check no bounds, so every array must have its shape and type."""
 
-        def hmms(name: str) -> Hmms:
-            means, variances, weights, stay = part(f"hmm/{name}", 4)
+        def part(key: str, kind: str, *shapes: tuple[int | None, ...]) -> list[NDArray[Any]]:
+            return [stored.array(f"{key}/{n}", kind, shape) for n, shape in enumerate(shapes)]
+
+        def hmms(name: str, n_elements: int) -> Hmms:
+            states = n_elements * STATES
+            moments = states, None, DIMENSIONS
+            shapes = moments, moments, (states, None), (states,)
+            means, variances, weights, stay = part(f"hmm/{name}", "f8", *shapes)
+            if not np.all((stay > 0) & (stay < 1)):
+                raise ValueError(f"the HMMs of {name} have impossible chances of staying")
             return Hmms(Gaussians(means, variances, weights), stay)
 
-        inventory = Inventory(map(describe, stored.settings["phones"]))
+        def perceptron(name: str) -> Perceptron:
+            hidden, outputs = 2 * sizes[name], sizes[name]
+            shapes = (CONTEXT * DIMENSIONS, hidden), (hidden,), (hidden, outputs), (outputs,)
+            first, first_biases, second, second_biases = part(f"mlp/{name}", "f4", *shapes)
+            return Perceptron(
+                hidden_weights=first,
+                hidden_biases=first_biases,
+                output_weights=second,
+                output_biases=second_biases,
+            )
+
+        inventory = LabelInventory(map(describe, stored.settings["phones"]))
         if inventory.names[LINEAR] != stored.settings["labels"]:
             raise ValueError("its labels are not those of its phones")
+        sizes = {name: len(symbols) for name, symbols in inventory.names.items()}
+        bands, smoothing = part("vocoder", "f8", (DIMENSIONS, 2, 6), (1, 6))
+        symbols, arcs = part("grammar", "i4", (None,), (None, 2))
+        pairs = {n: part(f"pairs/{n}", "i8", (size + 1,) * 2)[0] for n, size in sizes.items()}
+        if (
+            not 0 <= symbols.min() <= symbols.max() < sizes[LINEAR]
+            or not EDGE == arcs.min() <= arcs.max() < len(symbols)
+            or any(counts.min() < 0 for counts in pairs.values())
+        ):
+            raise ValueError("its grammar does not fit its labels")
         return cls(
-            Vocoder(*part("vocoder", 2)),
+            Vocoder(bands=bands, smoothing=smoothing),
             inventory,
-            Grammar(*part("grammar", 2)),
-            hmms(_ANNOTATOR),
-            {name: hmms(name) for name in inventory.names},
-            {name: Perceptron(*part(f"mlp/{name}", 4)) for name in stored.settings["mlps"]},
-            {name: part(f"pairs/{name}", 1)[0] for name in inventory.names},
+            Grammar(symbols=symbols, arcs=arcs),
+            hmms(_ANNOTATOR, sizes[LINEAR]),
+            {name: hmms(name, size) for name, size in sizes.items()},
+            {name: perceptron(name) for name in stored.settings["mlps"]},
+            pairs,
         )

@@ -11,25 +11,25 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from tiers.paper.finite_state import EDGE, Grammar
 from tiers.paper.subphones import Label
-from tiers.phonetics.grammar import EDGE, Grammar
 from tiers.util.clock import FRAMES
 
 JUNCTION_FRAMES = int(FRAMES.frames(0.04))
 NO_JUNCTION = -1
 
 
-class Segments(NamedTuple):
+class Labelling(NamedTuple):
     """Numbered symbols that cover some frames."""
 
     symbols: NDArray[np.int32]  # (n,)
     edges: NDArray[np.int64]  # (n + 1,)
 
-    def merged(self) -> Segments:
+    def merged(self) -> Labelling:
         """Without empty segments, and with each run of a symbol made one."""
         kept = np.flatnonzero(np.diff(self.edges) > 0)
         kept = kept[np.diff(self.symbols[kept], prepend=-1) != 0]
-        return Segments(self.symbols[kept], np.append(self.edges[kept], self.edges[-1]))
+        return Labelling(self.symbols[kept], np.append(self.edges[kept], self.edges[-1]))
 
     def per_frame(self) -> NDArray[np.int32]:
         return np.repeat(self.symbols, np.diff(self.edges))
@@ -62,7 +62,7 @@ class TierMapping:
             self.junction[np.ix_(classes == left, classes == right)] = self.elements.index(name)
         self.lends = ~np.isin(names, tier.too_short_to_share)
 
-    def segments(self, linear: Segments) -> Segments:
+    def segments(self, linear: Labelling) -> Labelling:
         """The tier's elements for a linear labelling.
 
         A label too short for the junctions at both its ends is divided between them; beside a
@@ -80,7 +80,7 @@ class TierMapping:
         symbols = np.empty(2 * len(labels) - 1, np.int32)
         symbols[::2], symbols[1::2] = self.element[labels], junctions
         inner = np.stack((edges[:-1] + head, edges[1:] - tail), axis=1)
-        return Segments(symbols, inner.ravel()).merged()
+        return Labelling(symbols, inner.ravel()).merged()
 
     def grammar(self, linear: Grammar) -> Grammar:
         """The grammar of the element strings that a grammar of labels maps down to."""

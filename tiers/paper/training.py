@@ -13,26 +13,27 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tiers.corpus import OnFailure, Recording
+from tiers.corpus.attempts import attempt_each
 from tiers.errors import SearchError, TiersError, named
 from tiers.paper.annotator import BACK_OFF_FRAMES, annotate, flat_start, label_classes
 from tiers.paper.estimation import embedded_counts, initial_counts, isolated_counts
+from tiers.paper.finite_state import count_pairs
 from tiers.paper.grammars import open_grammar
-from tiers.paper.hmm import Counts, Hmms
-from tiers.paper.inventory import LINEAR, TIER_NAMES, Inventory, phone_of
+from tiers.paper.hmm import Hmms, HmmStatistics
+from tiers.paper.inventory import LINEAR, TIER_NAMES, LabelInventory, phone_of
 from tiers.paper.model import PaperModel
 from tiers.paper.perceptron import Perceptron, triplets
 from tiers.paper.spool import Spool
 from tiers.paper.systems import Systems
-from tiers.paper.tier import Segments
-from tiers.paper.utterances import Reader, Utterance
-from tiers.paper.vocoder import Vocoder, warn_of_level
-from tiers.phonetics.grammar import count_pairs
+from tiers.paper.tier import Labelling
+from tiers.paper.utterances import Utterance, UtteranceReader
+from tiers.paper.vocoder import Vocoder
 from tiers.phonetics.lexicon import Lexicon
 from tiers.phonetics.phone_sets import is_noise, is_pause
 from tiers.util.clock import FRAMES
 from tiers.util.parallel import run
 
-Step = Callable[[Hmms, NDArray[np.float32], list[Segments]], Counts]
+Step = Callable[[Hmms, NDArray[np.float32], list[Labelling]], HmmStatistics]
 
 ISOLATED_CYCLES = 4
 EMBEDDED_CYCLES = 5
@@ -46,13 +47,14 @@ class Labelled(NamedTuple):
     """Utterances end to end, and each one's segments on every tier."""
 
     frames: NDArray[np.float32]
-    strings: dict[str, list[Segments]]
+    strings: dict[str, list[Labelling]]
 
 
 def train_paper(
     recordings: Sequence[Recording],
     lexicon: Lexicon,
     *,
+    phones: bool = False,
     jobs: int | None = None,
     seed: int = 0,
     on_failure: OnFailure | None = None,
@@ -60,14 +62,16 @@ def train_paper(
 ) -> PaperModel:
     """Train the four tiers' HMMs and the linear baseline; with `mlps`, the tiers' MLPs as well.
 
-    A recording that cannot be used goes to `on_failure`; without one its error is raised.
+    With `phones`, transcripts are strings of phones. A recording that cannot be used goes to
+    `on_failure`; without one its error is raised.
     """
     spoken = (s for s in lexicon.symbols if not is_pause(s) and not is_noise(s))
-    inventory = Inventory(phone_of(symbol, lexicon.phone_set) for symbol in spoken)
+    inventory = LabelInventory(phone_of(symbol, lexicon.phone_set) for symbol in spoken)
     vocoder = Vocoder.design()
     corpus = _Corpus(recordings, on_failure)
     with tempfile.TemporaryDirectory(prefix="tiers-") as folder:
-        read = Spool(Path(folder, "read"), corpus.read(Reader(vocoder, inventory, lexicon), jobs))
+        reader = UtteranceReader(vocoder, inventory, lexicon, phones)
+        read = Spool(Path(folder, "read"), corpus.read(reader, jobs))
         annotator = flat_start(inventory, _flat_start_sample(read), jobs)
         labelled = Spool(Path(folder, "labelled"), corpus.label(inventory, annotator, read, jobs))
         if not len(labelled):
@@ -94,11 +98,15 @@ class _Corpus:
         self.guesses: dict[str, tuple[str, ...]] = {}
         self.connected = False
 
-    def read(self, reader: Reader, jobs: int | None) -> Iterator[list[Utterance]]:
+    def read(self, reader: UtteranceReader, jobs: int | None) -> Iterator[list[Utterance]]:
         return _batches(self._utterances(reader, jobs))
 
     def label(
-        self, inventory: Inventory, hmms: Hmms, batches: Spool[list[Utterance]], jobs: int | None
+        self,
+        inventory: LabelInventory,
+        hmms: Hmms,
+        batches: Spool[list[Utterance]],
+        jobs: int | None,
     ) -> Iterator[Labelled]:
         done, failed = 0, set()
         label = partial(_label, inventory, hmms)
@@ -111,16 +119,15 @@ class _Corpus:
             if len(batch.frames):
                 yield batch
 
-    def _utterances(self, reader: Reader, jobs: int | None) -> Iterator[Utterance]:
-        results = run(reader, self._recordings, jobs=jobs, description="reading")
-        for recording, prepared in zip(self._recordings, results, strict=True):
-            if prepared.error:
-                self._fail(recording, prepared.error)
-            warn_of_level(prepared.level_fault)
-            self.guesses |= prepared.guesses
-            self.connected |= prepared.n_words > 1
-            self._sources += [recording] * len(prepared.utterances)
-            yield from prepared.utterances
+    def _utterances(self, reader: UtteranceReader, jobs: int | None) -> Iterator[Utterance]:
+        for recording, (utterances, said) in attempt_each(
+            reader, self._recordings, on_failure=self._fail, jobs=jobs, description="reading"
+        ):
+            for each in said:
+                self.guesses |= each.guesses
+                self.connected |= each.n_words not in (0, 1)
+            self._sources += [recording] * len(utterances)
+            yield from utterances
         if not self._sources:
             raise TiersError("no recording has usable sound with a transcript or labels")
 
@@ -159,10 +166,10 @@ def _flat_start_sample(batches: Spool[list[Utterance]]) -> list[list[Utterance]]
 
 
 def _label(
-    inventory: Inventory, hmms: Hmms, batch: list[Utterance]
+    inventory: LabelInventory, hmms: Hmms, batch: list[Utterance]
 ) -> tuple[Labelled, list[SearchError | None]]:
     frames = [batch[0].frames[:0]]
-    strings: dict[str, list[Segments]] = {name: [] for name in inventory.names}
+    strings: dict[str, list[Labelling]] = {name: [] for name in inventory.names}
     errors: list[SearchError | None] = []
     for utterance in batch:
         try:
@@ -178,7 +185,7 @@ def _label(
 
 
 def _train_hmms(
-    inventory: Inventory, batches: Spool[Labelled], jobs: int | None
+    inventory: LabelInventory, batches: Spool[Labelled], jobs: int | None
 ) -> dict[str, Hmms]:
     """Every tier, and the linear labels, independently of the others."""
     frames = next(iter(batches)).frames
@@ -199,12 +206,12 @@ def _train_hmms(
     return hmms
 
 
-def _count(step: Step, hmms: dict[str, Hmms], batch: Labelled) -> dict[str, Counts]:
+def _count(step: Step, hmms: dict[str, Hmms], batch: Labelled) -> dict[str, HmmStatistics]:
     return {name: step(hmms[name], batch.frames, batch.strings[name]) for name in hmms}
 
 
 def _train_mlps(
-    inventory: Inventory, batches: Spool[Labelled], jobs: int | None, seed: int
+    inventory: LabelInventory, batches: Spool[Labelled], jobs: int | None, seed: int
 ) -> dict[str, Perceptron]:
     stride = -(-sum(len(batch.frames) for batch in batches) // _MLP_FRAMES)
     inputs, elements = [], []

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
 from itertools import groupby
 from typing import NamedTuple
 
@@ -11,19 +13,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tiers import limits
-from tiers.annotation import Annotation, Tier
+from tiers.alignment.supervisions import UNKNOWN_SOUND, Supervision, supervisions
+from tiers.annotation import Interval
 from tiers.corpus import Recording
-from tiers.corpus.utterances import speaker_tiers
-from tiers.errors import AudioError, FormatError, SearchError, TiersError, named
-from tiers.io.audio import Audio
+from tiers.errors import AudioError, FormatError, SearchError
+from tiers.paper.finite_state import Grammar
 from tiers.paper.grammars import transcript_grammar
 from tiers.paper.hmm import STATES
-from tiers.paper.inventory import SILENT, Inventory
-from tiers.paper.vocoder import RATE, Vocoder, end_points, level_fault
-from tiers.phonetics.grammar import Grammar
+from tiers.paper.inventory import SILENT, LabelInventory
+from tiers.paper.vocoder import RATE, Vocoder, end_points, level_fault, warn_of_level
 from tiers.phonetics.lexicon import Lexicon
-from tiers.phonetics.phone_sets import ARPABET, detect_phone_set, fold_timit, is_noise, is_pause
-from tiers.phonetics.transcript import tokenize
+from tiers.phonetics.phone_sets import PhoneSet
+from tiers.phonetics.transcript import Token
 from tiers.util.clock import FRAMES
 
 LONGEST_SECONDS = 600  # of an utterance that has only a transcript
@@ -48,78 +49,76 @@ class Utterance(NamedTuple):
     times: Times | None = None
 
 
-@dataclass
-class Prepared:
-    """What came of one recording."""
-
-    utterances: list[Utterance] = field(default_factory=list)
-    guesses: dict[str, tuple[str, ...]] = field(default_factory=dict)
-    n_words: int = 0  # the most in one utterance; 2 if labels alone cannot tell
-    level_fault: str | None = None
-    error: TiersError | None = None
-
-
 @dataclass(frozen=True)
-class Reader:
-    """Turns recordings into utterances."""
+class UtteranceReader:
+    """Turns a recording's supervisions into utterances."""
 
     vocoder: Vocoder
-    inventory: Inventory
+    inventory: LabelInventory
     lexicon: Lexicon
+    phones: bool = False  # whether transcripts are phones
 
-    def __call__(self, recording: Recording) -> Prepared:
-        try:
-            audio = recording.load(rate=RATE)
-            prepared = Prepared(level_fault=level_fault(audio))
-            self._read(recording, audio, prepared)
-        except TiersError as error:
-            return Prepared(error=named(error, recording.audio))
-        return prepared
+    def __call__(self, recording: Recording) -> tuple[list[Utterance], list[Supervision]]:
+        @cache
+        def frames_on(channel: int | None) -> NDArray[np.float32]:
+            audio = recording.load(rate=RATE, channel=channel)
+            if not audio.samples.any():
+                raise AudioError("the recording is silent")
+            warn_of_level(level_fault(audio))
+            return self.vocoder.frames(audio.samples)
 
-    def transcribed(self, frames: NDArray[np.float32], text: str, notes: Prepared) -> Utterance:
+        said = supervisions(recording, self.lexicon, phones=self.phones)
+        utterances = []
+        for each in said:
+            frames = frames_on(each.channel)
+            if each.phones:
+                utterances += self._timed(frames, each)
+                continue
+            stop = None if each.end is None else FRAMES.frames(each.end)
+            frames = frames[max(int(FRAMES.frames(each.start)), 0) : stop]
+            if len(frames) and each.n_words:
+                utterances.append(self.transcribed(frames[end_points(frames)], each.tokens))
+        if not utterances:
+            raise FormatError("the transcript has no words")
+        return utterances, said
+
+    def transcribed(self, frames: NDArray[np.float32], tokens: Sequence[Token]) -> Utterance:
         advice = "cut it, or mark its utterances in a TextGrid"
         seconds = float(FRAMES.seconds(len(frames)))
         limits.enforce("an utterance", seconds, LONGEST_SECONDS, "seconds", advice)
-        tokens = [token for token in tokenize(text, self.lexicon) if not token.noise]
-        for token in tokens:
-            notes.guesses |= token.guesses
-        notes.n_words = max(notes.n_words, len(tokens))
         words = [
             [self.inventory.string(each, self.lexicon.phone_set) for each in token.pronunciations]
             for token in tokens
+            if not token.noise
         ]
         return Utterance(frames, transcript_grammar(self.inventory, words))
 
-    def _read(self, recording: Recording, audio: Audio, prepared: Prepared) -> None:
-        if not audio.samples.any():
-            raise AudioError("the recording is silent")
-        frames = self.vocoder.frames(audio.samples)
-        labels = recording.labels()
-        if labels is not None and "phones" in labels:
-            prepared.utterances += self._timed(frames, labels["phones"])
-            prepared.n_words = len(labels["words"].labelled()) if "words" in labels else 2
-            return
-        transcript = recording.transcript()
-        if transcript is None:
-            raise recording.missing_transcript()
-        for stretch, text in _stretches(frames, transcript):
-            utterance = self.transcribed(stretch[end_points(stretch)], text, prepared)
-            if (utterance.grammar.symbols != SILENT).any():
-                prepared.utterances.append(utterance)
-        if not prepared.n_words:
-            raise FormatError("the transcript has no words")
+    def _timed(self, frames: NDArray[np.float32], said: Supervision) -> list[Utterance]:
+        """These HMMs have no model of unknown sound, so only what lies between it is used."""
+        spoken = [phone for phone in said.phones if phone.label not in ("", UNKNOWN_SOUND)]
+        if FRAMES.frames(spoken[-1].start) >= len(frames):
+            raise SearchError("the recording is too short: its labels go on after it")
+        utterances: list[Utterance] = []
+        for unknown, run in groupby(said.phones, lambda phone: phone.label == UNKNOWN_SOUND):
+            if not unknown:
+                with suppress(SearchError):
+                    utterances += self._pieces(frames, list(run), said.phone_set)
+        if not utterances:
+            raise SearchError(f"the recording is too short for its {len(spoken)} phone labels")
+        return utterances
 
-    def _timed(self, frames: NDArray[np.float32], phones: Tier) -> Iterator[Utterance]:
-        phone_set = detect_phone_set(phones.labels, prefer=self.lexicon.phone_set)
-        if phone_set == ARPABET and any(label.lower().endswith("cl") for label in phones.labels):
-            phones = fold_timit(phones)
-        symbols, edges = _without_gaps(phones, len(frames))
+    def _pieces(
+        self, frames: NDArray[np.float32], phones: list[Interval], phone_set: PhoneSet
+    ) -> Iterator[Utterance]:
+        edges = FRAMES.frames([phones[0].start, *(p.end for p in phones)]).clip(0, len(frames))
+        kept = np.flatnonzero((np.diff(edges) > 0) | [bool(phone.label) for phone in phones])
+        symbols, edges = [phones[i].label for i in kept], np.append(edges[kept], edges[-1])
+        if not any(symbols):
+            return
         parts: list[list[int]] = []
         for pause, run in groupby(symbols, lambda symbol: not symbol):
             stretch = [[SILENT]] if pause else self.inventory.parts(run, phone_set)
             parts += [list(self.inventory.after_pause(stretch[0])), *stretch[1:]]
-        if len(parts) <= symbols.count(""):
-            raise FormatError("its labels have no phones")
         # Given times make any boundary a safe cut, and short pieces bound the memory.
         for piece in np.array_split(np.arange(len(parts)), 1 + len(parts) // _PHONES_A_PIECE):
             first, stop = piece[0], piece[-1] + 1
@@ -138,34 +137,3 @@ def _timed_piece(
     roomy = needed + np.maximum.accumulate(np.minimum(spare, spare[-1]))
     times = Times(np.repeat(np.arange(len(parts)), sizes), given, roomy)
     return Utterance(frames[edges[0] : edges[-1]], Grammar.chain(np.concatenate(parts)), times)
-
-
-def _stretches(
-    frames: NDArray[np.float32], transcript: str | Annotation
-) -> Iterator[tuple[NDArray[np.float32], str]]:
-    if isinstance(transcript, str):
-        yield frames, transcript
-        return
-    for tier in speaker_tiers(transcript):
-        for turn in tier.labelled():
-            stretch = frames[FRAMES.frames(turn.start) : FRAMES.frames(turn.end)]
-            if len(stretch):
-                yield stretch, turn.label
-
-
-def _without_gaps(phones: Tier, n_frames: int) -> tuple[list[str], NDArray[np.int64]]:
-    """Symbols and frame edges, with one empty symbol for each pause, noise or gap."""
-    starts, ends = FRAMES.frames(phones.starts).tolist(), FRAMES.frames(phones.ends).tolist()
-    symbols: list[str] = []
-    edges = [max(starts[0], 0)]
-    for start, end, label in zip(starts, ends, phones.labels, strict=True):
-        spoken = "" if is_pause(label) or is_noise(label) else label.strip()
-        if spoken and start >= n_frames:
-            raise SearchError("the recording is too short: its labels go on after it")
-        for symbol, stop in (("", min(start, n_frames)), (spoken, min(end, n_frames))):
-            if not symbol and symbols and not symbols[-1]:
-                edges[-1] = max(stop, edges[-1])
-            elif symbol or stop > edges[-1]:
-                symbols.append(symbol)
-                edges.append(max(stop, edges[-1]))
-    return symbols, np.array(edges)

@@ -91,7 +91,7 @@ def end_points(frames: NDArray[np.float32]) -> slice:
 
 
 def level_fault(audio: Audio) -> str | None:
-    """Why the paper would have had this take recorded again, if it would."""
+    """Why the paper would have had this recording made again, if it would."""
     samples = audio.samples
     peak = max(samples.max(), -samples.min())
     if peak < _amplitude(_QUIET_PEAK_DB):

@@ -16,7 +16,7 @@ from tiers.paper.grammars import vocabulary_grammar
 from tiers.paper.hmm import STATES
 from tiers.paper.inventory import LINEAR, SILENT, TIER_NAMES
 from tiers.paper.model import PaperModel
-from tiers.paper.tier import Segments
+from tiers.paper.tier import Labelling
 from tiers.search.viterbi import viterbi
 from tiers.util.clock import FRAMES
 from tiers.util.jit import kernel
@@ -48,7 +48,7 @@ class WordList:
         for string in strings:
             labels = np.array(inventory.after_pause(string), np.int32)
             edges = np.append(0, np.cumsum(durations[labels]))
-            predicted.append(inventory.mapped_down(Segments(labels, edges)))
+            predicted.append(inventory.mapped_down(Labelling(labels, edges)))
         self._entries = {}
         for name in TIER_NAMES:
             tables = [_table(tiers[name]) for tiers in predicted]
@@ -57,9 +57,9 @@ class WordList:
 
     def baseline_word(self, audio: AudioSource, sample_rate: int | None = None) -> str:
         """The linear baseline's word, with the vocabulary as its grammar."""
-        take = self._model.hear(audio, sample_rate)
-        with naming(take.audio.name):
-            path = widening(viterbi, self._graph, self._baseline.scores(take.speech))
+        sound = self._model.vocode(audio, sample_rate)
+        with naming(sound.audio.name):
+            path = widening(viterbi, self._graph, self._baseline.scores(sound.speech))
         return self._words[self._string_of_node[path.states // STATES].max()]
 
     def closest_word(self, decoded: Annotation) -> str:
@@ -68,12 +68,12 @@ class WordList:
         for name in TIER_NAMES:
             tier, elements = decoded[name], self._model.systems.inventory.names[name]
             symbols = np.array([elements.index(label) for label in tier.labels], np.int32)
-            heard = Segments(symbols, FRAMES.frames(np.append(tier.starts, tier.ends[-1])))
+            heard = Labelling(symbols, FRAMES.frames(np.append(tier.starts, tier.ends[-1])))
             _add_distances(_table(heard), *self._entries[name], DISTORTION_COST, distances)
         return self._words[distances.argmin()]
 
 
-def _table(segments: Segments) -> NDArray[np.int64]:
+def _table(segments: Labelling) -> NDArray[np.int64]:
     """Rows of element and length, less the silence at the ends."""
     rows = np.stack((segments.symbols, np.diff(segments.edges)), axis=1).astype(np.int64)
     return rows[int(rows[0, 0] == SILENT) : len(rows) - int(rows[-1, 0] == SILENT)]

@@ -4,7 +4,7 @@ from tiers.segmentation.baselines import RandomSegmenter, UtteranceSegmenter
 from tiers.segmentation.collocations import CollocationSegmenter
 from tiers.segmentation.methods import METHODS, Segmenter, segment, segmenter
 from tiers.segmentation.reading import parse_utterances, read_utterances
-from tiers.segmentation.scoring import Scores, Tally, chi_squared, score_words
+from tiers.segmentation.scoring import SegmentationScores, Tally, chi_squared, score_words
 from tiers.segmentation.srn import RecurrentSegmenter
 from tiers.segmentation.utterances import Utterances
 
@@ -13,7 +13,7 @@ __all__ = [
     "CollocationSegmenter",
     "RandomSegmenter",
     "RecurrentSegmenter",
-    "Scores",
+    "SegmentationScores",
     "Segmenter",
     "Tally",
     "UtteranceSegmenter",

@@ -32,7 +32,7 @@ class Site(NamedTuple):
     after_is_stressed: bool
 
 
-class Rule(NamedTuple):
+class SpeechProcess(NamedTuple):
     """`change` gives the spoken phone ("" to drop it), or None where the rule does not apply."""
 
     name: str
@@ -105,18 +105,18 @@ def _drop_r(site: Site) -> str | None:
 # The first rule whose context fits a phone is the only one that may change it. The probabilities
 # are the rates in the TIMIT sample, to the nearest 0.05: see recipes/connected_speech_rates.py.
 RULES = (
-    Rule("doubled consonant merges", 0.65, _degeminate),
-    Rule("t d s z palatalise before j", 0.45, _palatalise),
-    Rule("t d flap between vowels", 0.6, _flap),
-    Rule("final t d drop between consonants", 0.4, _simplify_cluster),
-    Rule("final t is glottal", 0.1, _glottalise),
-    Rule("final n takes the next place", 0.15, _assimilate_nasal),
-    Rule("final z devoices", 0.15, _devoice),
-    Rule("h drops in pronouns and auxiliaries", 0.1, _drop_h),
-    Rule("function words' vowels reduce", 0.5, _reduce),
-    Rule("ə and ɪ centralise", 0.35, _centralise),
-    Rule("a vowel shifts to its neighbour", 0.1, _shift),
-    Rule("ɹ drops after a vowel", 0.25, _drop_r),
+    SpeechProcess("doubled consonant merges", 0.65, _degeminate),
+    SpeechProcess("t d s z palatalise before j", 0.45, _palatalise),
+    SpeechProcess("t d flap between vowels", 0.6, _flap),
+    SpeechProcess("final t d drop between consonants", 0.4, _simplify_cluster),
+    SpeechProcess("final t is glottal", 0.1, _glottalise),
+    SpeechProcess("final n takes the next place", 0.15, _assimilate_nasal),
+    SpeechProcess("final z devoices", 0.15, _devoice),
+    SpeechProcess("h drops in pronouns and auxiliaries", 0.1, _drop_h),
+    SpeechProcess("function words' vowels reduce", 0.5, _reduce),
+    SpeechProcess("ə and ɪ centralise", 0.35, _centralise),
+    SpeechProcess("a vowel shifts to its neighbour", 0.1, _shift),
+    SpeechProcess("ɹ drops after a vowel", 0.25, _drop_r),
 )
 
 
@@ -131,7 +131,7 @@ def sites(words: Sequence[Sequence[str]], stressed: Sequence[bool]) -> Iterator[
             yield Site(before, phone, after, "".join(word), *edges, strong[at])
 
 
-def first_rule(site: Site) -> tuple[Rule, str] | None:
+def first_rule(site: Site) -> tuple[SpeechProcess, str] | None:
     """The rule that may change a phone, and what it would make of it."""
     changes = ((rule, rule.change(site)) for rule in RULES)
     return next(((rule, spoken) for rule, spoken in changes if spoken is not None), None)
@@ -150,7 +150,7 @@ def in_ipa(corpus: Utterances) -> Utterances:
 def coarticulate(corpus: Utterances, *, seed: int = 0) -> Utterances:
     """Apply RULES at random to a corpus with its true words. The result is in IPA."""
     draws = iter(np.random.default_rng(seed).random(len(corpus.codes)).tolist())
-    rules: dict[Site, tuple[Rule, str] | None] = {}
+    rules: dict[Site, tuple[SpeechProcess, str] | None] = {}
     utterances, stressed = [], []
     for words, start, stop in zip(
         in_ipa(corpus).words(), corpus.offsets, corpus.offsets[1:], strict=False

@@ -38,7 +38,7 @@ class Tally:
     accuracy, completeness = precision, recall
 
 
-class Scores(NamedTuple):
+class SegmentationScores(NamedTuple):
     """Boundaries are those inside utterances, since the edges are given."""
 
     tokens: Tally
@@ -53,7 +53,7 @@ class Scores(NamedTuple):
         return "\n".join(["measure\tprecision\trecall\tF", *rows])
 
 
-def score_words(reference: Utterances, hypothesis: Utterances) -> Scores:
+def score_words(reference: Utterances, hypothesis: Utterances) -> SegmentationScores:
     """Compare two segmentations of the same phones."""
     _check_same_phones(reference, hypothesis)
     true, found = reference.starts, hypothesis.starts
@@ -67,7 +67,7 @@ def score_words(reference: Utterances, hypothesis: Utterances) -> Scores:
     boundaries = Tally.of(
         shared[:-1][inner].sum(), found=found[inner].sum(), true=true[inner].sum()
     )
-    return Scores(tokens, types, boundaries)
+    return SegmentationScores(tokens, types, boundaries)
 
 
 def _types(corpus: Utterances) -> set[tuple[str, ...]]:

@@ -17,7 +17,7 @@ INITIAL_CONTEXT = 0.5
 _TRACE = 1e-15
 
 
-class Weights(NamedTuple):
+class SrnWeights(NamedTuple):
     """Both have the hidden units along their rows, where loops are fastest. Biases come last."""
 
     hidden: NDArray  # (inputs + context + 1, hidden)
@@ -45,7 +45,7 @@ class RecurrentSegmenter:
         steps, _ = self.encode(corpus)
         width, random = steps.shape[1], np.random.default_rng(self.seed)
         shapes = (width + self.hidden + 1, self.hidden), (width, self.hidden + 1)
-        self.weights_ = Weights(
+        self.weights_ = SrnWeights(
             *(random.uniform(-self.spread, self.spread, s).astype(np.float32) for s in shapes)
         )
         train(self.weights_, steps, passes=self.passes, rate=self.rate, momentum=self.momentum)
@@ -76,7 +76,9 @@ class RecurrentSegmenter:
         return corpus.with_starts(np.roll(activations > mean, 1))
 
 
-def train(weights: Weights, steps: NDArray, *, passes: int, rate: float, momentum: float) -> None:
+def train(
+    weights: SrnWeights, steps: NDArray, *, passes: int, rate: float, momentum: float
+) -> None:
     """Change `weights` in place to predict each row of `steps` from those before it.
 
     The loss is half the squared error, and its gradient stops at the context units. Each update
@@ -88,7 +90,7 @@ def train(weights: Weights, steps: NDArray, *, passes: int, rate: float, momentu
     _run(*weights, steps, np.empty_like(steps), passes, gain, real(momentum), real(1), real(_TRACE))
 
 
-def predict(weights: Weights, steps: NDArray) -> NDArray:
+def predict(weights: SrnWeights, steps: NDArray) -> NDArray:
     """The output units after each row of `steps`."""
     _check(weights, steps)
     real, outputs = weights.hidden.dtype.type, np.empty_like(steps)
@@ -96,7 +98,7 @@ def predict(weights: Weights, steps: NDArray) -> NDArray:
     return outputs
 
 
-def _check(weights: Weights, steps: NDArray) -> None:
+def _check(weights: SrnWeights, steps: NDArray) -> None:
     width, hidden = steps.shape[1], weights.hidden.shape[1]
     required = (width + hidden + 1, hidden), (width, hidden + 1)
     if (shapes := (weights.hidden.shape, weights.output.shape)) != required:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from tiers.acoustic.durations import Durations
 from tiers.alignment.decoder import Decoder
-from tiers.phonetics.grammar import log_bigram
+from tiers.search.bigram import log_bigram
 from tiers.search.joint import pdfs_of, run_edges
 from tiers.search.product import Steps
 from tiers.search.topology import GARBAGE_PHONE, LEADS, PAUSE_PHONE, TRAILS, Topology

@@ -19,7 +19,7 @@ from tiers.segmentation.grammar.state import (
     PHRASE3,
     VOWEL,
     WORD,
-    State,
+    SamplerState,
 )
 from tiers.segmentation.grammar.text import Text
 from tiers.util.jit import kernel
@@ -73,7 +73,9 @@ def _another_syllable(totals: NDArray) -> tuple[float, float]:
 
 
 @kernel
-def sum_forwards(text: Text, state: State, chart: Chart, root: int, start: int, stop: int) -> None:
+def sum_forwards(
+    text: Text, state: SamplerState, chart: Chart, root: int, start: int, stop: int
+) -> None:
     """Fill the chart for the phones from `start` to `stop` as the parts of one `root`."""
     positions, rows, strings = text.positions, text.rows, text.strings
     categories, counts, pieces, totals = state.categories, state.counts, state.pieces, state.totals
@@ -181,7 +183,7 @@ def _new_word_start(
 
 @kernel
 def choose_backwards(
-    text: Text, state: State, chart: Chart, root: int, start: int, stop: int
+    text: Text, state: SamplerState, chart: Chart, root: int, start: int, stop: int
 ) -> int:
     """Draw a parse from a filled chart into `chart.steps`, and return their number."""
     positions, rows, strings, counts = text.positions, text.rows, text.strings, state.counts

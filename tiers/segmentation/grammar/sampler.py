@@ -12,7 +12,7 @@ from tiers.segmentation.grammar.state import (
     PHRASE3,
     UTTERANCE,
     WORD,
-    State,
+    SamplerState,
     add,
     count_word_starts,
     empty_state,
@@ -43,7 +43,7 @@ def run_chain(text: Text, sweeps: int, seed: np.random.SeedSequence) -> NDArray[
 
 
 @kernel
-def _sweep(text: Text, state: State, chart: Chart, order: NDArray, seed: int) -> None:
+def _sweep(text: Text, state: SamplerState, chart: Chart, order: NDArray, seed: int) -> None:
     np.random.seed(seed)
     # Reparsing a table changes all its customers at once, which single utterances seldom can.
     for root in range(UTTERANCE, WORD):
@@ -66,12 +66,12 @@ def _sweep(text: Text, state: State, chart: Chart, order: NDArray, seed: int) ->
                 state.tables[index].parts = analysis
 
 
-def _tables_in_use(state: State) -> NDArray:
+def _tables_in_use(state: SamplerState) -> NDArray:
     tables = state.tables[: state.totals[0]["tables_used"]]
     return tables[tables["size"] > 0]
 
 
-def _estimate_rules(state: State) -> None:
+def _estimate_rules(state: SamplerState) -> None:
     """Set the chances of function words and of further heads to their posterior means."""
     categories, tables = state.categories, _tables_in_use(state)
     phrases = tables[tables["parts"] != NONE]
@@ -84,7 +84,7 @@ def _estimate_rules(state: State) -> None:
     categories["more_functions"][PHRASE3:WORD] = (functions - with_function + 1) / (functions + 2)
 
 
-def _sample_restaurants(state: State, random: np.random.Generator) -> None:
+def _sample_restaurants(state: SamplerState, random: np.random.Generator) -> None:
     """Draw each category's discount and concentration, given the sizes of its tables."""
     tables = _tables_in_use(state)
     for index in range(PHRASE3, N_CATEGORIES):

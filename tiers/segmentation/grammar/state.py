@@ -59,7 +59,7 @@ TOTALS = np.dtype(
 )
 
 
-class State(NamedTuple):
+class SamplerState(NamedTuple):
     """Lists are linked by index and end in NONE; unused tables and links form lists too."""
 
     categories: NDArray
@@ -72,7 +72,7 @@ class State(NamedTuple):
     analyses: NDArray[np.int32]  # of each utterance
 
 
-def empty_state(text: Text) -> State:
+def empty_state(text: Text) -> SamplerState:
     """A chain that has seen nothing."""
     categories = np.zeros(N_CATEGORIES, CATEGORY)
     categories["discount"] = 0.1
@@ -86,7 +86,7 @@ def empty_state(text: Text) -> State:
     tables["next"] = links["next"] = np.arange(1, capacity + 1)
     totals = np.zeros(1, TOTALS)
     totals["syllables"] = SYLLABLE_PRIOR
-    return State(
+    return SamplerState(
         categories,
         tables,
         links,
@@ -99,7 +99,7 @@ def empty_state(text: Text) -> State:
 
 
 @kernel
-def _count_spelling(text: Text, state: State, table: np.record, change: float) -> None:
+def _count_spelling(text: Text, state: SamplerState, table: np.record, change: float) -> None:
     positions, pieces, totals = text.positions, state.pieces, state.totals[0]
     vowel, last = positions[table.start].next_vowel, positions[table.stop].previous_vowel
     pieces[positions[table.start].onset, ONSET] += change
@@ -122,7 +122,7 @@ def _count_spelling(text: Text, state: State, table: np.record, change: float) -
 
 
 @kernel
-def remove(text: Text, state: State, analysis: int) -> None:
+def remove(text: Text, state: SamplerState, analysis: int) -> None:
     """Take an analysis's customers away, and those of every table that this empties."""
     tables, links, totals = state.tables, state.links, state.totals[0]
     while analysis != NONE:
@@ -156,7 +156,7 @@ def remove(text: Text, state: State, analysis: int) -> None:
 
 
 @kernel
-def add(text: Text, state: State, steps: NDArray, n_steps: int, pending: NDArray) -> int:
+def add(text: Text, state: SamplerState, steps: NDArray, n_steps: int, pending: NDArray) -> int:
     """Seat the customers of a parse, and return it as an analysis.
 
     A step is (category, start, stop, is new); they run from right to left, parts before wholes.
@@ -200,7 +200,7 @@ def add(text: Text, state: State, steps: NDArray, n_steps: int, pending: NDArray
 
 
 @kernel
-def count_word_starts(text: Text, state: State, votes: NDArray) -> None:
+def count_word_starts(text: Text, state: SamplerState, votes: NDArray) -> None:
     """Add 1 to `votes` wherever the chain now starts a word."""
     resume = np.empty(N_CATEGORIES, np.int32)
     for utterance in range(len(state.analyses)):

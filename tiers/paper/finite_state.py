@@ -144,11 +144,3 @@ def count_pairs(strings: Iterable[NDArray[np.integer]], n_symbols: int) -> NDArr
     text = np.concatenate([[EDGE], *(part for string in strings for part in (string, [EDGE]))])
     np.add.at(counts, (text[:-1], text[1:]), 1)
     return counts
-
-
-def log_bigram(counts: NDArray[np.number]) -> NDArray[np.float32]:
-    """Log probabilities of the next symbol, with Witten-Bell smoothing towards its frequency."""
-    frequencies = (counts.sum(0) + 1) / (counts.sum() + len(counts))
-    novelty = np.maximum(np.count_nonzero(counts, axis=1), 1)[:, None]
-    smoothed = (counts + novelty * frequencies) / (counts.sum(1, keepdims=True) + novelty)
-    return np.log(smoothed).astype(np.float32)
