@@ -17,19 +17,29 @@ import tiers
 from tiers import limits
 from tiers.batch.demonstration import RECORDING, TRANSCRIPT
 from tiers.errors import LimitError, ModelError
-from tiers.io.archive import FORMAT_VERSION
+from tiers.io.archive import FORMAT_VERSION, read_model
 
 MODELS = Path(__file__).parent / "models"
 NETWORK = MODELS / "format-1-default.tiers"
 
 
-@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
-@pytest.mark.parametrize("preset", ["default", "gaussian", "paper"])
-def test_a_released_model_gives_what_it_gave(version, preset):
-    path = MODELS / f"format-{version}-{preset}.tiers"
+@pytest.mark.parametrize("path", sorted(MODELS.glob("*.tiers")), ids=lambda path: path.stem)
+def test_a_released_model_gives_what_it_gave(path):
     alignment = tiers.load(path).align(RECORDING, TRANSCRIPT.read_text())
-    scores = tiers.score(path.with_suffix(".TextGrid"), alignment)
-    assert all(scores[name].frames_correct > 97 for name in alignment.names)
+    stored = tiers.read_annotation(path.with_suffix(".TextGrid"))
+    assert alignment.names == stored.names
+    for tier in stored:
+        ours, theirs = alignment[tier.name].labelled(), tier.labelled()
+        assert [each.label for each in ours] == [each.label for each in theirs]
+        times = ([(each.start, each.end) for each in side] for side in (ours, theirs))
+        np.testing.assert_allclose(*times, atol=1e-4)
+
+
+@pytest.mark.parametrize("preset", ["default", "linear", "gaussian", "paper"])
+def test_saving_keeps_every_key_and_number(preset, tmp_path):
+    path = MODELS / f"format-{FORMAT_VERSION}-{preset}.tiers"
+    tiers.load(path).save(tmp_path / "again.tiers")
+    np.testing.assert_equal(read_model(tmp_path / "again.tiers"), read_model(path))
 
 
 def rewritten(path, name, change):

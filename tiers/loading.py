@@ -2,11 +2,17 @@
 
 from __future__ import annotations
 
-from tiers.errors import ModelError, naming
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+
+from tiers.errors import ModelError, TiersError, naming, unforeseen
 from tiers.files import PACKAGE, PathLike
-from tiers.io.archive import read_model
+from tiers.io.archive import Stored, read_model
 from tiers.model import Model, file
 from tiers.model.migration import from_format_1
+from tiers.model.validation import try_out
 
 SHIPPED = ("bundled", "large")
 
@@ -16,14 +22,33 @@ def load(path: PathLike | None = None) -> Model:
     if path is None or str(path) in SHIPPED:
         path = PACKAGE / "data" / f"{path or 'bundled'}.tiers"
     stored = read_model(path)
-    try:
-        with naming(path):
-            if stored.kind == file.KIND:
-                return Model(*file.unpack(from_format_1(stored) if stored.version == 1 else stored))
-            if stored.kind == "paper":
-                from tiers.paper.model import PaperModel
+    with _as_damage(path):
+        model = _model_of(stored)
+    # Here, so that a missing download stops a batch before it starts, and is no fault of the file.
+    model.decoder.acoustics.encoder.fetch()
+    with _as_damage(path):
+        try_out(model.decoder, model.composer)
+    return model
 
-                return PaperModel.from_stored(stored)
-    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
+
+def _model_of(stored: Stored) -> Model:
+    if stored.kind == file.KIND:
+        return Model(*file.unpack(from_format_1(stored) if stored.version == 1 else stored))
+    if stored.kind == "paper":
+        from tiers.paper.model import PaperModel
+
+        return PaperModel.from_stored(stored)
+    raise ModelError(f"unknown kind of model {stored.kind!r}; upgrade tiers")
+
+
+@contextmanager
+def _as_damage(path: PathLike) -> Iterator[None]:
+    try:
+        with naming(path), np.errstate(all="raise", under="ignore"):
+            yield
+    except (TiersError, ImportError):
+        raise
+    except SystemError as error:
+        raise ModelError(f"{path}: {unforeseen(error)}") from None
+    except Exception as error:  # ONNX Runtime's errors have no base class but this
         raise ModelError(f"{path}: the model is damaged ({error!r})") from None
-    raise ModelError(f"{path}: unknown kind of model {stored.kind!r}; upgrade tiers")

@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 from tiers.acoustic import whisper
 from tiers.acoustic.interfaces import Arrays, Encoder
 from tiers.acoustic.runtime import Dense, Program
-from tiers.frontend.log_mel import RATE, Cues, LogMel, cues, frame_count
+from tiers.frontend.log_mel import HOP, RATE, Cues, LogMel, cues, frame_count
+from tiers.io.archive import checked
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +40,9 @@ class MelBands(Encoder):
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> Self:
-        return cls(LogMel(arrays["mel"], arrays["typical"], float(arrays["colour share"])))
+        mel = checked(arrays, "mel", "f4", (None, None))
+        typical = checked(arrays, "typical", "f4", mel.shape[1:])
+        return cls(LogMel(mel, typical, float(checked(arrays, "colour share", "f8", ()))))
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +73,35 @@ class Convolutions(Encoder):
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> Self:
-        return cls(arrays)
+        """The runtime does not check every size, and would read past an array's end."""
+        bands = MelBands.from_arrays(arrays)
+        dilations = checked(arrays, "dilations", "i8", (None,))
+        if not 0 < dilations.min() <= dilations.max() <= cls.context // (2 * HOP):
+            raise ValueError(f"the dilations {dilations} are out of range")
+        weights = arrays | bands.arrays() | {"dilations": dilations}
+        for name, (n_inputs, n_outputs) in cls._layers(weights).items():
+            parts = {"weights": ("f4", (n_inputs, n_outputs)), "biases": ("f4", (n_outputs,))}
+            if name != "stem":
+                parts |= {"weights": ("i1", (n_inputs, n_outputs)), "scales": parts["biases"]}
+            for part, form in parts.items():
+                weights[f"{name}/{part}"] = checked(arrays, f"{name}/{part}", *form)
+        return cls(weights)
+
+    @classmethod
+    def _layers(cls, arrays: Arrays) -> dict[str, tuple[int, int]]:
+        """The inputs and outputs that each layer must have."""
+        fine, width, features = (len(arrays[f"{n}/biases"]) for n in ("stem", "down", "beside"))
+        layers = {
+            "stem": (len(cls.TAPS) * (len(arrays["typical"]) + 1), fine),
+            "down": (2 * fine, width),
+            "up": (width, 2 * features),
+            "beside": (fine, features),
+        }
+        for block in range(len(arrays["dilations"])):
+            inner = len(arrays[f"block {block}/in/biases"])
+            layers[f"block {block}/in"] = 3 * width, inner
+            layers[f"block {block}/out"] = inner, width
+        return layers
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.weights,)  # each process makes its own session
@@ -109,6 +140,18 @@ class WhisperConvolutions(Convolutions):
         inputs = super().inputs(samples)
         mel, n_frames = self.weights["whisper mel"], len(inputs["bands"])
         return inputs | {"whisper": whisper.hidden_states(samples, mel, n_frames, self.SILENCE)}
+
+    def fetch(self) -> None:
+        whisper.weights_file()
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> Self:
+        mel = checked(arrays, "whisper mel", "f4", whisper.MEL_SHAPE)
+        return super().from_arrays(arrays | {"whisper mel": mel})
+
+    @classmethod
+    def _layers(cls, arrays: Arrays) -> dict[str, tuple[int, int]]:
+        return super()._layers(arrays) | {"whisper": (whisper.WIDTH, len(arrays["down/biases"]))}
 
     def _entry(self, program: Program, pairs: str) -> str:
         heard = self._dense(program, program.input("whisper"), "whisper")

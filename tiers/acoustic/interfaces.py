@@ -65,6 +65,9 @@ class Encoder(Storable, ABC):
         assert frames is not None
         return frames
 
+    def fetch(self) -> None:
+        """Make sure of whatever it needs from outside the model file, or raise a ModelError."""
+
     def cues(self, frames: NDArray[np.float32]) -> Cues | None:
         """Levels and periodicity, if the features show them."""
         return None

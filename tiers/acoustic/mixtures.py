@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from tiers.acoustic.gaussian import Gaussians, Statistics
 from tiers.acoustic.interfaces import Arrays, Head
+from tiers.io.archive import checked
 
 CONTEXT = 3
 _CEPSTRA = 13
@@ -68,16 +69,20 @@ class Mixtures(Head):
         return [by_width[stream.means.shape[2]] for stream in self.streams]
 
     def arrays(self) -> Arrays:
-        return {"log_priors": self.log_priors} | {
-            f"{name}{k}": getattr(stream, name)
-            for k, stream in enumerate(self.streams)
-            for name in ("means", "variances", "weights")
-        }
+        arrays: Arrays = {"log_priors": self.log_priors}
+        for k, stream in enumerate(self.streams):
+            arrays[f"means{k}"], arrays[f"variances{k}"] = stream.means, stream.variances
+            arrays[f"weights{k}"] = stream.weights
+        return arrays
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> Mixtures:
         streams = [
-            Gaussians(arrays[f"means{k}"], arrays[f"variances{k}"], arrays[f"weights{k}"])
+            Gaussians(
+                checked(arrays, f"means{k}", "f8", (None,) * 3),
+                checked(arrays, f"variances{k}", "f8", (None,) * 3),
+                checked(arrays, f"weights{k}", "f8", (None,) * 2),
+            )
             for k in range(sum(name.startswith("means") for name in arrays))
         ]
-        return cls(streams, arrays["log_priors"])
+        return cls(streams, checked(arrays, "log_priors", "f4", (None,)))

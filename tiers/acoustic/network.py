@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tiers.acoustic.interfaces import Arrays, Head
+from tiers.io.archive import checked
 from tiers.util.jit import kernel
 
 _BLOCK = 512  # frames whose activations stay in cache
@@ -75,9 +76,9 @@ class Network(Head):
     def from_arrays(cls, arrays: Arrays) -> Network:
         layers = range(sum(name.startswith("weights") for name in arrays))
         return cls(
-            arrays["context"],
-            [arrays[f"weights{i}"].astype(np.float32) for i in layers],
-            [arrays[f"biases{i}"].astype(np.float32) for i in layers],
+            checked(arrays, "context", "i8", (None, 2)),
+            [checked(arrays, f"weights{i}", "f4", (None, None)) for i in layers],
+            [checked(arrays, f"biases{i}", "f4", (None,)) for i in layers],
         )
 
 

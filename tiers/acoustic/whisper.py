@@ -19,6 +19,7 @@ REPOSITORY, FILE = "openai/whisper-tiny", "model.safetensors"
 DIGEST = "7ebd0e69e78190ffe1438491fa05cc1f5c1aa3a4c4db3bc1723adbb551ea2395"
 FOLDER_VARIABLE = "TIERS_WHISPER"
 WIDTH = 768  # its middle and last layers, side by side
+MEL_SHAPE = 201, 80
 
 _LAYER_WIDTH, _LAYERS, _HEADS = 384, 4, 6
 _WINDOW = np.hanning(401)[:-1].astype(np.float32)
@@ -33,7 +34,7 @@ def hidden_states(
 ) -> NDArray[np.float32]:
     """(n_frames / 2, WIDTH) states, of which the first `margin` frames come before the samples.
 
-    `mel` is Whisper's (201, 80) filterbank.
+    `mel` is Whisper's filterbank.
     """
     before = margin * HOP + (len(_WINDOW) - HOP) // 2
     padded = np.pad(samples, (before, n_frames * HOP + len(_WINDOW) - before - len(samples)))
@@ -54,7 +55,7 @@ def hidden_states(
 def design_mel() -> NDArray[np.float32]:
     from librosa.filters import mel
 
-    return np.ascontiguousarray(mel(sr=16000, n_fft=len(_WINDOW), n_mels=80).T)
+    return np.ascontiguousarray(mel(sr=16000, n_fft=len(_WINDOW), n_mels=MEL_SHAPE[1]).T)
 
 
 @cache

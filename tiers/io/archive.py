@@ -5,7 +5,7 @@ from __future__ import annotations
 import io
 import json
 import zipfile
-import zlib
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tiers import limits
-from tiers.errors import ModelError
+from tiers.errors import ModelError, TiersError
 from tiers.files import PathLike, atomic_write
 
 FORMAT_VERSION = 2
@@ -27,14 +27,17 @@ class Stored(NamedTuple):
     texts: dict[str, str]
     version: int = FORMAT_VERSION
 
-    def array(self, key: str, kind: str, shape: tuple[int | None, ...]) -> NDArray[Any]:
-        """As the numpy type `kind`. A size of None stands for any."""
-        array = self.arrays[key]
-        if array.ndim != len(shape) or any(
-            size not in (None, found) for size, found in zip(shape, array.shape, strict=True)
-        ):
-            raise ValueError(f"{key} has the shape {array.shape}; need {shape}")
-        return np.ascontiguousarray(array.astype(kind, casting="same_kind"))
+
+def checked(
+    arrays: Mapping[str, NDArray[Any]], key: str, kind: str, shape: tuple[int | None, ...]
+) -> NDArray[Any]:
+    """A stored array as the numpy type `kind`, if it has this shape. None stands for any size."""
+    array = arrays[key]
+    if array.ndim != len(shape) or any(
+        size not in (None, found) for size, found in zip(shape, array.shape, strict=True)
+    ):
+        raise ValueError(f"{key} has the shape {array.shape}; need {shape}")
+    return array.astype(kind, order="C", casting="same_kind", copy=False)
 
 
 def write_model(path: PathLike, stored: Stored) -> None:
@@ -58,10 +61,10 @@ def read_model(path: PathLike) -> Stored:
             return _read(archive, path)
     except OSError as error:
         raise ModelError(f"{path}: cannot read the model: {error.strerror or error}") from None
-    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError, TypeError) as error:
+    except TiersError:
+        raise
+    except Exception as error:  # zipfile, its codecs, json and numpy each have several classes
         raise ModelError(f"{path}: not a tiers model, or a damaged one ({error})") from None
-    except (RuntimeError, MemoryError) as error:  # zipfile's and numpy's word for wild headers
-        raise ModelError(f"{path}: the model is damaged ({error})") from None
 
 
 def _read(archive: zipfile.ZipFile, path: PathLike) -> Stored:
@@ -73,11 +76,15 @@ def _read(archive: zipfile.ZipFile, path: PathLike) -> Stored:
             f"{path}: the model has format version {header['version']}, and this release reads "
             f"up to {FORMAT_VERSION}; upgrade tiers"
         )
+    if header["version"] not in range(1, FORMAT_VERSION + 1):
+        raise ValueError(f"there is no format version {header['version']}")
     stored = Stored(header["kind"], header["settings"], {}, {}, header["version"])
     for member in archive.namelist():
         name, _, suffix = member.rpartition(".")
         if suffix == "npy":
-            stored.arrays[name] = np.load(io.BytesIO(archive.read(member)), allow_pickle=False)
+            stored.arrays[name] = array = np.lib.format.read_array(io.BytesIO(archive.read(member)))
+            if array.dtype.kind not in "biuf" or not array.size or np.isnan(array).any():
+                raise ValueError(f"{name} is not an array of numbers")
         elif suffix == "txt":
             stored.texts[name] = archive.read(member).decode()
     return stored

@@ -9,7 +9,6 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from tiers.acoustic import encoders, mixtures  # noqa: F401  They register themselves.
 from tiers.acoustic.calibration import Calibration
@@ -18,11 +17,11 @@ from tiers.acoustic.interfaces import Arrays, Encoder, Head
 from tiers.acoustic.model import AcousticModel
 from tiers.acoustic.network import Network
 from tiers.alignment.decoder import Decoder
-from tiers.alignment.junctions import KINDS
-from tiers.alignment.refiner import PREDICTORS, BoundaryRefiner
+from tiers.alignment.refiner import BoundaryRefiner
 from tiers.errors import ModelError
-from tiers.io.archive import Stored
+from tiers.io.archive import Stored, checked
 from tiers.model.composition import Composer
+from tiers.model.validation import check_parts
 from tiers.phonetics.lexicon import Lexicon
 from tiers.phonetics.phone_sets import PhoneSet, phone_set
 from tiers.search.topology import Inventory, Topology
@@ -150,57 +149,10 @@ def unpack(stored: Stored) -> Parts:
             encoder,
             Network.from_arrays(arrays),
             stored.texts["terms"].split("\n"),
-            arrays["vectors"].astype(np.float32),
+            checked(arrays, "vectors", "f4", (None, None)),
             Calibration.from_settings(settings["composer calibration"]),
             BoundaryRefiner(**fields("composer timing", _REFINER)),
         )
-    _check_sizes(decoder, refiner, composer)
+    check_parts(decoder, refiner, composer)
     lexicon = Lexicon.from_text(stored.texts["lexicon"], settings["lexicon_phone_set"])
     return decoder, refiner, lexicon, phone_set(settings["native_phone_set"]), composer
-
-
-def _check_sizes(decoder: Decoder, refiner: BoundaryRefiner, composer: Composer | None) -> None:
-    """The kernels check no bounds, so the parts of a file must fit one another."""
-    topology, acoustics = decoder.topology, decoder.acoustics
-    phones, tiers, elements = map(len, decoder.inventory)
-    units, pdfs = len(topology.has_head), len(topology.element)
-    subphones = int(topology.element[topology.stream_edges[1]])
-    shapes: list[tuple[NDArray[Any] | None, tuple[int, ...]]] = [
-        (topology.first_unit, (phones + 1,)),
-        (topology.has_head, (units,)),
-        (topology.has_tail, (units,)),
-        (topology.within, (units, units)),
-        (topology.across, (units, units)),
-        (topology.pdfs, (units, units + 1, 2, tiers + 1)),
-        (topology.stay, (pdfs,)),
-        (topology.leave, (pdfs,)),
-        (topology.lag_cost, (elements + 1, elements + 1, 2)),
-        (acoustics.log_priors, (pdfs - 1,)),
-        (acoustics.voicing, (pdfs - 1,)),
-        (acoustics.stream_weights, (tiers + 1,)),
-        (decoder.bigram, (phones, phones)),
-        (decoder.variant_odds, (phones, phones)),
-        (refiner.kinds, (subphones, subphones)),
-        (refiner.offsets, (subphones, 2)),
-        *zip(decoder.durations or (), [(subphones,) * 2] * 2 + [(subphones,)], strict=False),
-    ]
-    for each in [refiner, composer.refiner] if composer else [refiner]:
-        shapes += [(each.weights, (len(KINDS), len(PREDICTORS))), (each.bands, (7, 2, 6))]
-    if composer:
-        shapes.append(
-            (composer.vectors, (len(composer.terms), len(composer.hidden.biases[-1]) + 1))
-        )
-    indices: list[tuple[NDArray[Any], int]] = [
-        (topology.first_unit, units),
-        (topology.pdfs, pdfs - 1),
-    ]
-    indices += [(topology.element, elements), (refiner.kinds, len(KINDS) - 1)]
-    rising = np.diff(topology.first_unit), np.diff(topology.stream_edges), acoustics.stream_weights
-    if (
-        any(array is not None and array.shape != shape for array, shape in shapes)
-        or not all(array.min() >= 0 and array.max() <= most for array, most in indices)
-        or not all(np.all(array > 0) for array in rising)
-        or not np.array_equal(np.unique(np.diff(topology.element)).clip(1), [1, 1])
-    ):
-        raise ValueError("its arrays do not fit one another")
-    acoustics.listen(np.ones(160, np.float32))[:]  # numpy and the runtime check these

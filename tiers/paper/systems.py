@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tiers.acoustic.gaussian import Gaussians
-from tiers.io.archive import Stored
+from tiers.io.archive import Stored, checked
 from tiers.paper.finite_state import EDGE, Grammar
 from tiers.paper.hmm import STATES, Hmms
 from tiers.paper.inventory import LINEAR, LabelInventory
@@ -18,6 +18,7 @@ from tiers.paper.vocoder import DIMENSIONS, Vocoder
 from tiers.phonetics.phones import describe
 
 _ANNOTATOR = "annotator"
+_LARGEST = 1e12
 
 
 class Systems(NamedTuple):
@@ -58,15 +59,15 @@ class Systems(NamedTuple):
         """The kernels check no bounds, so every array must have its shape and type."""
 
         def part(key: str, kind: str, *shapes: tuple[int | None, ...]) -> list[NDArray[Any]]:
-            return [stored.array(f"{key}/{n}", kind, shape) for n, shape in enumerate(shapes)]
+            return [checked(stored.arrays, f"{key}/{n}", kind, s) for n, s in enumerate(shapes)]
 
         def hmms(name: str, n_elements: int) -> Hmms:
             states = n_elements * STATES
             moments = states, None, DIMENSIONS
             shapes = moments, moments, (states, None), (states,)
             means, variances, weights, stay = part(f"hmm/{name}", "f8", *shapes)
-            if not np.all((stay > 0) & (stay < 1)):
-                raise ValueError(f"the HMMs of {name} have impossible chances of staying")
+            if not 0 < stay.min() <= stay.max() < 1 or variances.min() <= 0 or weights.min() < 0:
+                raise ValueError(f"the HMMs of {name} have impossible parameters")
             return Hmms(Gaussians(means, variances, weights), stay)
 
         def perceptron(name: str) -> Perceptron:
@@ -84,6 +85,8 @@ class Systems(NamedTuple):
         if inventory.names[LINEAR] != stored.settings["labels"]:
             raise ValueError("its labels are not those of its phones")
         sizes = {name: len(symbols) for name, symbols in inventory.names.items()}
+        if any(np.abs(array).max() > _LARGEST for array in stored.arrays.values()):
+            raise ValueError("it has numbers that are out of range")
         bands, smoothing = part("vocoder", "f8", (DIMENSIONS, 2, 6), (1, 6))
         symbols, arcs = part("grammar", "i4", (None,), (None, 2))
         pairs = {n: part(f"pairs/{n}", "i8", (size + 1,) * 2)[0] for n, size in sizes.items()}
