@@ -8,13 +8,14 @@ large.tiers and bundled.tiers, and 6 GB of working files from which an interrupt
 It needs the extra [recipes], and eSpeak NG.
 
 The first labels and the English states come from a small network trained from nothing, or --start.
-The large model then learns from those labels and relabels the speech, three times over. The bundled
+The large model then learns from those labels and relabels the speech, twice, learning on from each. The bundled
 one learns what the large one hears in clean speech, from distorted copies.
 """
 
 import argparse
 import pickle
 from collections import Counter
+from copy import deepcopy
 from functools import partial
 from pathlib import Path
 
@@ -22,6 +23,7 @@ import hand_labels
 import numpy as np
 import torch
 from shipped.assembly import assemble
+from shipped.finishing import finished
 from shipped.labelling import features_file, label, relabel
 from shipped.languages import count_priors, languages_of
 from shipped.learning import learn, rows
@@ -31,8 +33,8 @@ from shipped.speech import ENGLISH, read_speech
 import tiers
 from tiers.acoustic.encoders import MelBands
 
-# Frames shown in each round; the speech has 6.5 million.
-LARGE_FRAMES, BUNDLED_FRAMES = (3.5e6, 12e6, 28e6), (0, 20e6, 90e6)
+# Frames shown, in each round for the large model. The speech has 6.5 million.
+LARGE_FRAMES, BUNDLED_FRAMES = (3.5e6, 12e6, 20e6), 75e6
 COLOUR_SHARE = 0.6
 
 parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
@@ -81,7 +83,7 @@ terms = sorted({term for each in languages.values() for pdf in each.terms for te
 
 def trained(net, frames, number, teacher=None):
     def features(utterance):
-        return np.load(features_file(work / f"features-{number}", utterance))
+        return np.load(features_file(work / "features", utterance))
 
     usable = [each for each in speech if each.pdfs is not None and not each.held_out]
     print("labelled:", dict(Counter(each.corpus for each in usable)), flush=True)
@@ -91,17 +93,25 @@ def trained(net, frames, number, teacher=None):
     return net
 
 
-def relabelled(number):
+def relabelled():
     model = assemble(large, bands, start, languages, speech, sentences)
-    (folder := work / f"features-{number}").mkdir(exist_ok=True)
-    relabel(model, languages, speech, folder if BUNDLED_FRAMES[number] else None)
+    (work / "features").mkdir(exist_ok=True)
+    relabel(model, languages, speech, work / "features")
     return speech
 
 
-large, bundled = Net("large", terms), Net("bundled", terms)
-for number, frames in enumerate(LARGE_FRAMES):
+large = Net("large", terms)
+for number, frames in enumerate(LARGE_FRAMES[:-1]):
     large = step(f"large-{number}", partial(trained, large, frames, number))
-    speech = step(f"labels-{number + 1}", partial(relabelled, number))
+    speech = step(f"labels-{number + 1}", relabelled)
     count_priors(languages, speech)
-    if frames := BUNDLED_FRAMES[number]:
-        bundled = step(f"bundled-{number}", partial(trained, bundled, frames, number, large))
+number = len(LARGE_FRAMES) - 1
+pupil = Net("bundled", terms)
+pupil.vectors, pupil.layers["hidden"] = deepcopy((large.vectors, large.layers["hidden"]))
+bundled = step("bundled", partial(trained, pupil, BUNDLED_FRAMES, number, large))
+large = step(f"large-{number}", partial(trained, large, LARGE_FRAMES[-1], number))
+
+field_words = hand_labels.read_field_words(corpora / "field-words")
+for net in (large, bundled):
+    model = assemble(net, bands, start, languages, speech, sentences)
+    finished(model, speech, field_words).save(work / f"{net.size}.tiers")

@@ -20,7 +20,7 @@ from tiers.training.counting import Tallies
 
 BIGRAM_WEIGHT = 1.0
 FIRST_VARIANT_ODDS = -5.0
-UNFITTED = Calibration(garbage_share=0.25, garbage_cost=50.0, variant_weight=1.5, voicing_cost=1.0)
+UNFITTED = Calibration(garbage_share=0.25, garbage_cost=50.0, variant_weight=0.7, voicing_cost=1.0)
 
 
 def assemble(

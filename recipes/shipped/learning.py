@@ -3,6 +3,7 @@
 import time
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import cache
 from itertools import groupby, islice, pairwise
 
@@ -29,10 +30,13 @@ DISTORTION = Distortion(
     whisper_share=0.025,
     hold_share=0.05,
 )
+CITATION = replace(
+    DISTORTION, fastest=1.0, slowest=0.33, tempo_share=0.9, clean_share=0.45, babble_share=0.1
+)
 ROW, ROWS, BATCHES = 400, 8, 3  # frames in a row, rows in a batch, batches in a step
 POOL = 1_000_000  # frames shuffled at a time
 ECHOES = 2  # times that each is shown, as making it takes longer than learning from it
-LONGEST_CLIP = 620
+LONGEST_CLIP, MOST_STREAMS = 620, 9
 RATE, TIER_WEIGHT, NORM_WEIGHT, SOFT_SHARE = 4e-3, 0.3, 0.02, 0.75
 VOICING = ("voicing: silence", "voicing: voiced", "voicing: voiceless")
 SIGNAL_SHARE = 0.7  # of the voicing target; the rest is the alignment's
@@ -40,20 +44,20 @@ SIGNAL_SHARE = 0.7  # of the voicing target; the rest is the alignment's
 Row = dict[str, np.ndarray]
 
 
-def clips(utterance: Utterance, random: np.random.Generator) -> Iterator[slice]:
+def clips(utterance: Utterance, random: np.random.Generator) -> Iterator[tuple[slice, Distortion]]:
     """Pieces of a few seconds, and a word or two alone, as in a word list."""
     edges, length = utterance.word_edges, len(utterance.pdfs)
     cuts = np.linspace(0, length, -(-length // LONGEST_CLIP) + 1)[1:-1]
     cuts = edges[np.abs(edges - (cuts + random.uniform(-40, 40))[:, None]).argmin(1)]
-    yield from (slice(a, b) for a, b in pairwise([0, *cuts, length]) if b - a > 10)
-    for _ in range(random.poisson(0.5) * (len(edges) > 4)):
+    yield from ((slice(a, b), DISTORTION) for a, b in pairwise([0, *cuts, length]) if b - a > 10)
+    for _ in range(random.poisson(0.7) * (len(edges) > 4)):
         first = random.choice([0, len(edges) - 3, random.integers(len(edges) - 2)])
         start, stop = edges[first], edges[first + 2]
         if 20 < stop - start < LONGEST_CLIP:
-            yield slice(start, stop)
+            yield slice(start, stop), CITATION
 
 
-def labelled_copy(utterance, clip, language, encoder, teacher, random, others) -> Row:
+def labelled_copy(utterance, clip, distortion, language, encoder, teacher, random, others) -> Row:
     topology, names = language.topology, [*language.inventory.elements, ""]
     pause = topology.pdfs[PAUSE_PHONE, CENTRE, 0]
     elements = np.array(names)[topology.element[utterance.pdfs[clip]]]
@@ -64,7 +68,7 @@ def labelled_copy(utterance, clip, language, encoder, teacher, random, others) -
     if noise_only := random.random() < 0.01:
         samples, spoken = np.full_like(samples[: 200 * HOP], 1e-3), spoken[:200] & False
     copy = distort(
-        samples, spoken, steady[: len(spoken)], DISTORTION, random, () if noise_only else others
+        samples, spoken, steady[: len(spoken)], distortion, random, () if noise_only else others
     )
     if not noise_only:
         others.append(samples)
@@ -76,6 +80,7 @@ def labelled_copy(utterance, clip, language, encoder, teacher, random, others) -
         0, len(utterance.pdfs) - 1
     )
     row["pdfs"] = np.where(added[:, None], pause, utterance.pdfs[moved]).astype(np.int16)
+    row["pdfs"] = np.pad(row["pdfs"], ((0, 0), (0, MOST_STREAMS - len(pause))))
     expected = np.array(names)[topology.element[row["pdfs"][:, 1]]]
     voiced = SIGNAL_SHARE * utterance.voiced[frames] + (1 - SIGNAL_SHARE) * (expected == "voiced")
     voiced, sounding = voiced * (not copy.whispered), np.isin(expected, ("voiced", "voiceless"))
@@ -97,10 +102,17 @@ def rows(utterances, languages, encoder: Convolutions, teacher, seed) -> Iterato
     while True:
         for utterance in map(utterances.__getitem__, random.permutation(len(utterances))):
             name, copies = utterance.language, unused[utterance.language]
-            for clip in clips(utterance, random):
+            for clip, distortion in clips(utterance, random):
                 copies.append(
                     labelled_copy(
-                        utterance, clip, languages[name], encoder, teacher, random, others
+                        utterance,
+                        clip,
+                        distortion,
+                        languages[name],
+                        encoder,
+                        teacher,
+                        random,
+                        others,
                     )
                 )
             while (length := sum(len(copy["bands"]) for copy in copies)) >= ROW:

@@ -77,7 +77,7 @@ class Aligner:
         if self.syllables:
             tiers.append(segments.syllables_tier(ipa=self.ipa))
         if self.said:
-            tiers.append(said_tier(segments, decoder, found, audio))
+            tiers.append(said_tier(segments, decoder, found, scores, audio))
         tiers += [*model_tiers(decoder, found, times), *mismatch_tier(doubts, audio.duration)]
         guesses = {word: phones for token in tokens for word, phones in token.guesses.items()}
         return Alignment(tiers, audio.duration, guesses=guesses, concerns=doubts)

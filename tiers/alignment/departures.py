@@ -14,6 +14,7 @@ from tiers.search.topology import FIRST_SPEECH_PHONE, PAUSE_PHONE
 from tiers.search.viterbi import viterbi
 from tiers.util.jit import kernel
 
+_FEWEST_FRAMES, _DELETION_FRAMES = 5, 2
 # Proposals only spare the search from trying every phone everywhere, so they are generous.
 _RIVALS = 2
 _WORTH_TRYING = 0.4  # of a variant's cost, which it must seem to gain
@@ -30,22 +31,25 @@ def proposals(
 ) -> list[Variant]:
     """The variants that the second pass should weigh, given (frames, phones) LLRs.
 
-    `costs` is (phones, phones), with a deletion's at PAUSE_PHONE.
+    `costs` is (phones, phones), with a deletion's at PAUSE_PHONE. They are paid by the frame:
+    neighbouring frames tell much the same, so a long vowel must gain more than a short stop.
     """
     phones, words, spoken = first.phones, first.words, first.spoken
     gains, own = _gains(phones, first.edges, llrs)
-    merits = np.where(spoken[:, None], gains - _WORTH_TRYING * costs[phones], -1)
+    deletions = _DELETION_FRAMES * costs[phones, PAUSE_PHONE]
+    costs = costs[phones] * np.maximum(first.lengths, _FEWEST_FRAMES)[:, None]
+    merits = np.where(spoken[:, None], gains - _WORTH_TRYING * costs, -1)
     merits[:, :FIRST_SPEECH_PHONE] = -1
     variants: list[Variant] = []
     for _ in range(_RIVALS):
         places = np.flatnonzero(merits.max(1) > 0)
         rivals = merits[places].argmax(1)
         merits[places, rivals] = -1
-        found = places.tolist(), rivals.tolist(), costs[phones[places], rivals].tolist()
+        found = places.tolist(), rivals.tolist(), costs[places, rivals].tolist()
         variants += map(Variant, *found)
     n_phones = np.bincount(words, spoken)[words]  # a word keeps at least one
     faint = np.flatnonzero(spoken & (n_phones > 1) & (own < _CLEARLY_HEARD)).tolist()
-    return variants + [Variant(p, DELETED, float(costs[phones[p], PAUSE_PHONE])) for p in faint]
+    return variants + [Variant(p, DELETED, float(deletions[p])) for p in faint]
 
 
 @kernel

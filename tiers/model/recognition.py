@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from functools import cached_property, partial
 from itertools import islice, product
 from typing import Any, NamedTuple
@@ -63,7 +64,9 @@ class Vocabulary:
         self.setup_for = setup_for
         # Twice through the words, as the tokens of a whole dictionary would fill the memory.
         setup = setup_for(token for word in self.words for token in self._tokens(word, lexicon))
-        self.decoder = decoder = setup.decoder
+        # A word said alone is not hurried, and a longer one must not squeeze in.
+        topology = setup.decoder.topology._replace(hurry=-np.inf)
+        self.decoder = decoder = replace(setup.decoder, topology=topology)
         self._ranking = decoder.calibration.ranking
         self._choices = [
             _joined(setup.phone_map.words(self._tokens(w, lexicon))) for w in self.words

@@ -31,6 +31,7 @@ class Distortion:
     speed_range: float = 0.06  # formants and pitch move with speed, as with another vocal tract
     fastest: float = 1.1  # tempo, of the original's
     slowest: float = 0.8
+    tempo_share: float = 0.5
     clean_share: float = 0.55  # no room, noise or filter
     child_share: float = 0.0
     babble_share: float = 0.0
@@ -67,12 +68,12 @@ def distort(
         speed = random.uniform(1.15, 1.45)
     voice = soxr.resample(samples[first * HOP : stop * HOP], RATE * speed, RATE, "LQ")
     starts = np.arange(frame_count(len(voice))) * HOP  # of each frame of the copy, in `voice`
-    if child or random.random() < 0.5:
+    if child or random.random() < distortion.tempo_share:
         lengths = _frame_lengths(steady[first:stop], distortion, random)
         wanted = np.arange(max(lengths.sum(), 1))
         places = np.interp(wanted, lengths.cumsum() - lengths, range(stop - first))
         starts = (places * HOP / speed).astype(np.int64)
-        voice = _overlap_add(np.pad(voice, 4 * HOP), starts, _GRAIN)
+        voice = retimed(voice, starts)
     if whispered := random.random() < distortion.whisper_share:
         voice = _whisper(voice, random)
     longest = _LONGEST_PADDING if not trimmed and random.random() < 0.4 else 0.01
@@ -88,7 +89,7 @@ def distort(
             copy += level * _babble(others, len(copy), random)
         copy = _record(copy, level, random)
         if random.random() < distortion.telephone_share:
-            copy = _telephone(copy, random)
+            copy = telephone(copy, random)
     return Copy(copy, source, whispered)
 
 
@@ -109,9 +110,14 @@ def _frame_lengths(
     return lengths
 
 
+def retimed(samples: Samples, starts: NDArray[np.int64]) -> Samples:
+    """A frame from about each of `starts`, at the same pitch. They move to where it was taken."""
+    return _overlap_add(np.pad(samples, 4 * HOP), starts, _GRAIN)
+
+
 @kernel
 def _overlap_add(padded: Samples, starts: NDArray[np.int64], grain: Samples) -> Samples:
-    """WSOLA (Verhelst and Roelands, 1993). `starts` move to where each grain was really taken."""
+    """WSOLA (Verhelst and Roelands, 1993)."""
     joined = np.zeros((len(starts) + 2) * HOP, np.float32)
     last = 0
     for t in range(len(starts)):
@@ -157,7 +163,7 @@ def _babble(others: Sequence[Samples], length: int, random: Generator) -> Sample
     return babble * np.float32(10 ** (-decibels / 20) / np.sqrt(count))
 
 
-def _telephone(samples: Samples, random: Generator) -> Samples:
+def telephone(samples: Samples, random: Generator) -> Samples:
     narrow = soxr.resample(samples, RATE, _TELEPHONE_RATE, "LQ")
     edge = random.uniform(100, 380)
     size = fft.next_fast_len(len(narrow), real=True)

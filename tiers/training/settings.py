@@ -84,7 +84,9 @@ class Settings:
 
     @property
     def distortion(self) -> Distortion:
-        return Distortion(self.speed_range, 1.1, 1 / self.longest_stretch, self.clean_share)
+        return Distortion(
+            self.speed_range, 1.1, 1 / self.longest_stretch, clean_share=self.clean_share
+        )
 
     @property
     def pool_frames(self) -> int:
