@@ -14,13 +14,13 @@ from tiers.acoustic.encoders import MelBands
 from tiers.acoustic.model import AcousticModel
 from tiers.alignment.junctions import broad_classes
 from tiers.alignment.refiner import BoundaryRefiner
-from tiers.model.composition import RARE_VARIANT, Composer
+from tiers.model.composition import RARE_VARIANT, Composer, cautious
 from tiers.search.topology import PAUSE_PHONE
 from tiers.training.counting import Tallies
 
 BIGRAM_WEIGHT = 1.0
 FIRST_VARIANT_ODDS = -5.0
-UNFITTED = Calibration(garbage_share=0.25, garbage_cost=50.0, variant_weight=0.7, voicing_cost=1.0)
+UNFITTED = Calibration(garbage_share=0.25, garbage_cost=50.0, variant_weight=0.4, voicing_cost=1.0)
 
 
 def assemble(
@@ -54,7 +54,12 @@ def assemble(
             decoder, bigram=BIGRAM_WEIGHT * tallies.bigram(), durations=tallies.durations()
         )
         odds = variant_odds(np.concatenate([u.said_as for u in spoken]), len(odds))
-    decoder = replace(decoder, acoustics=acoustics, topology=topology, variant_odds=odds)
+    decoder = replace(
+        decoder,
+        acoustics=acoustics,
+        topology=topology,
+        variant_odds=cautious(odds, english.inventory),
+    )
     model = replace(start, decoder=decoder, refiner=refiner, composer=composer)
     observed = [hand_labels.observe(model, sentence) for sentence in sentences]
     return hand_labels.with_weights(model, hand_labels.fitted(observed))

@@ -7,19 +7,19 @@ import numpy as np
 
 import tiers
 from shipped.languages import Language, count_priors
-from tiers.alignment.junctions import broad_classes
-from tiers.alignment.refiner import BoundaryRefiner
-from tiers.phonetics.phone_map import PhoneMap
-from tiers.training.labelling import steps_of
 from shipped.speech import ENGLISH, Utterance
 from tiers.alignment import confidence
 from tiers.alignment.aligner import Setup
 from tiers.alignment.following import follow
+from tiers.alignment.junctions import broad_classes
+from tiers.alignment.refiner import BoundaryRefiner
 from tiers.errors import TiersError
 from tiers.frontend.log_mel import RATE
 from tiers.io.audio import Audio
+from tiers.phonetics.phone_map import PhoneMap
 from tiers.search.joint import pdfs_of, run_edges
 from tiers.search.topology import GARBAGE_PHONE, PAUSE_PHONE
+from tiers.training.labelling import steps_of
 from tiers.util.clock import FRAMES
 
 LEAST_CONFIDENCE, MOST_UNFIT = 0.1, 0.35

@@ -21,7 +21,7 @@ class TranscriptModel(NamedTuple):
 
     benefit: float = 60.0  # of the doubt, once for the whole transcript
     llr: float = 1.0  # of a word's frames
-    shortfall: float = 0.0
+    phone_llr: float = 0.0  # of its phones' means, in which a long vowel outvotes nothing
     phone: float = -4.0
     left_out: float = -7.0  # more for each phone of a word that was passed over
     garbage: float = -60.0  # for each interruption

@@ -38,9 +38,8 @@ def transcript_terms(
     """(words, terms) for the words in `span`, in the order of `TranscriptModel`'s weights."""
     size, spoken = len(span) + 1, found.spoken
     owner = (found.words - span.start).clip(0, len(span))
-    llr, ceiling = (
-        np.bincount(owner, found.sums(v) * spoken, size)[:-1] for v in (found.llr, found.ceiling)
-    )
+    sums = found.sums(found.llr) * spoken
+    llr, phone_llr = (np.bincount(owner, v, size)[:-1] for v in (sums, sums / found.lengths))
     said, wanted = (
         np.bincount(owner, spoken, size)[:-1],
         phone_counts(words[span.start : span.stop]),
@@ -49,9 +48,7 @@ def transcript_terms(
     inner = found.in_word.cumsum() % max(found.in_word.sum(), 1) > 0
     entered = found.untranscribed & inner & ~np.roll(found.untranscribed, 1)
     garbage = np.bincount(owner, entered, size)[:-1]
-    return np.stack(
-        (llr, ceiling - llr, np.maximum(said, wanted), wanted * (said == 0), garbage), 1
-    )
+    return np.stack((llr, phone_llr, np.maximum(said, wanted), wanted * (said == 0), garbage), 1)
 
 
 def best_passage(scores: NDArray[np.float64]) -> float:

@@ -14,7 +14,7 @@ from tiers.search.topology import FIRST_SPEECH_PHONE, PAUSE_PHONE
 from tiers.search.viterbi import viterbi
 from tiers.util.jit import kernel
 
-_FEWEST_FRAMES, _DELETION_FRAMES = 5, 2
+_FEWEST_FRAMES, _DELETION_FRAMES = 5, 2.5
 # Proposals only spare the search from trying every phone everywhere, so they are generous.
 _RIVALS = 2
 _WORTH_TRYING = 0.4  # of a variant's cost, which it must seem to gain

@@ -18,7 +18,7 @@ from tiers.search.topology import PAUSE_PHONE
 
 _BEAM, _WIDE_BEAM = 40.0, 250.0
 # Frames a phone: nobody speaks faster for long, or slower without pausing.
-_FASTEST, _SLOWEST = 3, 25
+FASTEST, _SLOWEST = 3, 25
 _SWALLOWED = 8  # phones in a row that may leave no trace in the sound
 
 
@@ -96,7 +96,7 @@ def _put_back(
     after = int(found.words[between.stop]) if between.stop < len(found.phones) else len(words)
     n_phones = phone_counts(words[before + 1 : after]).sum()
     room = found.lengths[between] @ found.untranscribed[between]
-    if after == before + 1 or (leave_out and n_phones > _SWALLOWED + room / _FASTEST):
+    if after == before + 1 or (leave_out and n_phones > _SWALLOWED + room / FASTEST):
         return found
     beside = np.flatnonzero(found.in_word & np.isin(found.words, (before, after)))
     start = found.edges[beside.min(initial=between.start)]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +22,8 @@ from tiers.search.lattice import BETWEEN_WORDS, NOISE, ORIGIN
 NOISE_PHONE, PAUSE_SYMBOL = "spn", "sil"  # as Kaldi and MFA write them
 UNSAID = -1
 _SLIVER = 0.005  # seconds for a phone that was not said
+_PHRASE = 16  # phones: so few may have been swallowed, or cut off with an edge of the sound
+_ROOMIER = 16
 _MOST_LENT = 0.4  # of a neighbour's time, at each of its ends
 
 
@@ -46,14 +48,19 @@ class Segments:
         *,
         keep_all: bool,
     ) -> Segments:
-        """With `keep_all`, words that the search passed over get slivers too."""
+        """A short phrase that the search passed over gets slivers too; with `keep_all`, any."""
         visits = found.origin.tolist()
         chosen = {word: number for word, number, _ in visits if number != BETWEEN_WORDS}
         missing = []
-        for word in range(len(tokens)) if keep_all else chosen:
-            number = chosen.get(word, NOISE if tokens[word].noise else 0)
-            size = len(phone_map.string(tokens[word].pronunciations[number])) if number >= 0 else 1
-            missing += [(word, number, position) for position in range(size)]
+        for heard_words, run in groupby(range(len(tokens)), chosen.__contains__):
+            phones = []
+            for word in run:
+                number = chosen.get(word, NOISE if tokens[word].noise else 0)
+                string = (
+                    phone_map.string(tokens[word].pronunciations[number]) if number >= 0 else [0]
+                )
+                phones += [(word, number, position) for position in range(len(string))]
+            missing += phones if heard_words or keep_all or len(phones) <= _PHRASE else []
         origin = np.array(visits + sorted(set(missing).difference(visits)), ORIGIN)
         # Words in order, each after the pauses before it; the sort keeps those as they came.
         in_word = origin["pronunciation"] != BETWEEN_WORDS
@@ -122,9 +129,14 @@ def _lend_slivers(
             continue
         beside = [row for row in (first - 1, stop) if 0 <= row < len(words)]
         own = [row for row in beside if words[row] >= 0 and words[row] in words[first:stop]]
-        lender = max(own or beside, key=lambda row: (words[row] < 0, lengths[row]))
-        # Whole words were said, for all that we know, so they take what a pause can spare.
-        wanted = (stop - first) * _SLIVER * (1 if own else 16)
-        lent = min(wanted, _MOST_LENT * lengths[lender])
+        # Whole words were said, for all that we know, so they take more where a pause can spare it.
+        wanted = {
+            row: _SLIVER * (stop - first) * (_ROOMIER if words[row] < 0 else 1)
+            for row in own or beside
+        }
+        lent, lender = max(
+            (min(time, _MOST_LENT * lengths[row]), row) for row, time in wanted.items()
+        )
         start = times[first] - lent * (lender < first)
-        times[first : stop + 1] = np.linspace(start, start + lent, stop - first + 1).round(9)
+        slivers = np.linspace(start, start + lent, stop - first + 1)
+        times[first : stop + 1] = slivers.round(5 if lent > 1e-4 * len(slivers) else 12)

@@ -25,7 +25,13 @@ _NEAR, _FAR = 400, 16_000
 # As multiples of garbage's cost. A leap must cost more than any lucky match can gain.
 _LEAP, _BEAM = 8, 60
 _WORST = -6.0  # LLR of a frame
-_HURRY_COST = np.float32(3)  # for two phones in one step
+_HURRY_COST = 3  # for two phones in one step
+# One state a phone fits any text too easily, so garbage gets a larger share than in the search.
+_GARBAGE_FACTOR, _MOST_GARBAGE = 2.0, 0.5
+# A path is one whole number: its score in sixteenths, then where it was at the start of the block.
+# Choosing the best is then a plain maximum, which vectorises.
+_PLACES = 1 << 20
+_UNIT, _NONE = 16 * _PLACES, -(1 << 60)
 
 
 class Waypoint(NamedTuple):
@@ -36,89 +42,74 @@ class Waypoint(NamedTuple):
 
 def skim(decoder: Decoder, recording: Scores, words: Sequence[Pronunciations]) -> list[Waypoint]:
     """A waypoint every five seconds."""
-    n_phones, cost = len(decoder.inventory.phones), decoder.calibration.garbage_cost
+    cost = round(decoder.calibration.garbage_cost) * _UNIT
     strings = [[PAUSE_PHONE], *(word[0][0] if word else [GARBAGE_PHONE] for word in words)]
     ends = np.cumsum([len(string) for string in strings])
     text = np.concatenate(strings).astype(np.uint32)
-    text[ends - 1] += n_phones  # a word's last phone also takes the pause after it
-    totals = np.full((2, len(text)), -np.inf, np.float32)  # in the text, and in garbage
+    text[ends - 1] += len(decoder.inventory.phones)  # a word's last phone takes the pause after it
+    totals = np.full((2, len(text)), _NONE)  # in the text, and resting in garbage
     totals[0, 0], first, stop = 0, 0, _FAR
     trail = []
     for start in range(0, len(recording), _BLOCK):
-        table, garbage = _steps(decoder, recording[start : start + _BLOCK])
-        band = totals[:, first:stop].copy()
-        sources = _advance(text[first:stop], table - garbage[:, None], band, cost, _LEAP * cost)
-        trail.append((first, sources))
-        resting, best = divmod(int(band.argmax()), band.shape[1])
-        matching = not resting and band.max() > 0
-        totals[:, first:stop] = band = band - band.max()
-        lead = band.max(0)
-        promising = int(np.flatnonzero(band[0] > -_LEAP * cost).max(initial=best))
-        reach = first + max(promising + _NEAR, best + (_NEAR if matching else _FAR))
-        totals[:, reach:stop] = -np.inf
-        first, stop = first + max(int((lead > -_BEAM * cost).argmax()), best - _FAR), reach
-    totals[:, :first] = -np.inf
-    totals[:, :-1] -= _LEAP * cost  # ending early is a leap too
-    resting, place = divmod(int(totals.argmax()), len(text))
-    waypoints, middles = [], (ends[:-1] + ends[1:] - 1) / 2
-    for block, (first, sources) in reversed(list(enumerate(trail, 1))):
-        frame = min(block * _BLOCK, len(recording))
-        waypoints.append(
-            Waypoint(frame, int(np.searchsorted(middles, place, "right")), not resting)
+        band = totals[:, first:stop]
+        paths = band + np.arange(band.size).reshape(band.shape)
+        leaps = np.maximum.accumulate(paths.max(0)) - _LEAP * cost
+        table = _steps(decoder, recording[start : start + _BLOCK])
+        paths = _advance(text[first:stop], table, paths[0], np.maximum(paths[1], leaps), cost)
+        trail.append((first, (paths % _PLACES).astype(np.int32)))
+        paths -= paths % _PLACES
+        resting, best = divmod(int(paths.argmax()), paths.shape[1])
+        reach = best + (_FAR if resting or paths.max() <= 0 else _NEAR)
+        band[:] = np.maximum(paths - paths.max(), _NONE)
+        reach = max(reach, int(np.flatnonzero(band[0] > -_LEAP * cost).max(initial=0)) + _NEAR)
+        band[:, reach:] = _NONE
+        first, stop = (
+            first + max(int((band.max(0) > -_BEAM * cost).argmax()), best - _FAR),
+            first + reach,
         )
-        place, resting = divmod(int(sources[resting, place - first]) + 2 * first, 2)
+    first, sources = trail[-1]
+    totals[:, :-1] -= _LEAP * cost  # ending early is a leap too
+    last = totals[:, first : first + sources.shape[1]]
+    resting, place = divmod(int(last.argmax()), last.shape[1])
+    waypoints, middles, place = [], (ends[:-1] + ends[1:] - 1) / 2, first + place
+    for block, (first, sources) in reversed(list(enumerate(trail, 1))):
+        said = int(np.searchsorted(middles, place, "right"))
+        waypoints.append(Waypoint(min(block * _BLOCK, len(recording)), said, not resting))
+        resting, place = divmod(int(sources[resting, place - first]), sources.shape[1])
+        place += first
     return waypoints[::-1]
 
 
-def _steps(
-    decoder: Decoder, scores: NDArray[np.float32]
-) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
-    """For each step: the score of every phone, then of every phone or a pause; and garbage's."""
+def _steps(decoder: Decoder, scores: NDArray[np.float32]) -> NDArray[np.int64]:
+    """For each step, how far every phone beats garbage; then every phone or a pause."""
     llrs = np.maximum(decoder.phone_llrs(scores), _WORST)
     table = np.add.reduceat(llrs, np.arange(0, len(llrs), _STEP))
-    garbage = np.maximum(decoder.calibration.garbage_share * table.max(1), table[:, PAUSE_PHONE])
-    table[:, GARBAGE_PHONE] = garbage
-    return np.hstack((table, np.maximum(table, table[:, PAUSE_PHONE, None]))), garbage
+    share = min(_GARBAGE_FACTOR * decoder.calibration.garbage_share, _MOST_GARBAGE)
+    table -= np.maximum(share * table.max(1), table[:, PAUSE_PHONE])[:, None]
+    table[:, GARBAGE_PHONE] = 0
+    table = np.hstack((table, np.maximum(table, table[:, PAUSE_PHONE, None])))
+    return np.rint(table * (_UNIT // _PLACES)).astype(np.int64) * _PLACES
 
 
 @kernel
 def _advance(
     text: NDArray[np.uint32],
-    table: NDArray[np.float32],
-    totals: NDArray[np.float32],
-    garbage_cost: float,
-    leap_cost: float,
-) -> NDArray[np.int32]:
-    """Carry the (2, phones) `totals` through a block whose scores are relative to garbage's.
-
-    Returns where each path was at the block's start: twice its place, plus 1 if in garbage.
-    """
-    size, cost = len(text), np.float32(garbage_cost)
-    sources = np.empty((2, size), np.int32)
-    resting, rested = totals[1], sources[1]
-    # Two cells before the first spare the loop a test.
-    old, came = np.full(size + 2, -np.inf, np.float32), np.zeros(size + 2, np.int32)
-    leaping, leapt = -np.inf, 0
-    for i in range(size):
-        old[i + 2], came[i + 2], rested[i] = totals[0, i], 2 * i, 2 * i + 1
-        own = max(totals[0, i], resting[i])
-        if own > leaping:
-            leaping, leapt = own, 2 * i + int(resting[i] > totals[0, i])
-        elif leaping - leap_cost > resting[i]:
-            resting[i], rested[i] = leaping - leap_cost, leapt
-    new, comes = old.copy(), came.copy()
+    table: NDArray[np.int64],
+    reading: NDArray[np.int64],
+    resting: NDArray[np.int64],
+    garbage_cost: int,
+) -> NDArray[np.int64]:
+    """The (2, phones) paths, in the text and in garbage, after a block's steps."""
+    paths, old = np.empty((2, len(text)), np.int64), np.full(len(text) + 2, _NONE)
+    here, last, last_but_one = old[2:], old[1:], old
     for row in table:
-        for i in range(size):
-            best, source, waiting, waited = old[i + 2], came[i + 2], resting[i], rested[i]
-            resting[i], rested[i] = (
-                (best - cost, source) if best - cost > waiting else (waiting, waited)
-            )
-            best, source = (waiting, waited) if waiting > best else (best, source)
-            best, source = (old[i + 1], came[i + 1]) if old[i + 1] > best else (best, source)
-            hurried = old[i] - _HURRY_COST
-            best, source = (hurried, came[i]) if hurried > best else (best, source)
-            new[i + 2], comes[i + 2] = best + row[text[i]], source
-        old, new, came, comes = new, old, comes, came
-    for i in range(size):
-        totals[0, i], sources[0, i] = old[i + 2], came[i + 2]
-    return sources
+        for i in range(len(text)):
+            here[i] = reading[i]
+        for i in range(len(text)):
+            reading[i] = max(here[i], last[i], last_but_one[i] - _HURRY_COST * _UNIT, resting[i])
+            resting[i] = max(resting[i], here[i] - garbage_cost)
+        for i in range(len(text)):
+            reading[i] += row[text[i]]
+    for i in range(len(text)):
+        paths[0, i], paths[1, i] = reading[i], resting[i]
+    return paths

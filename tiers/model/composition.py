@@ -34,6 +34,9 @@ COMMON_PHONES = "a e i o u ə p t k b d ɡ tʃ m n ŋ f v s z ʃ x h l ɾ j w"
 HURRY = -3.0
 RARE_VARIANT = -7.0  # log odds of a departure that training never saw
 
+# Vowels shade into one another, so a network's opinion of one is worth less.
+VOWEL_CAUTION = 2.5
+
 _STREAM_WEIGHTS = {"voicing": 0.075, "manner": 0.15, "place": 0.225}
 _PHONE_WEIGHT, _FURTHER_WEIGHT = 0.55, 0.02
 _LAG_COST = 2.0  # a frame, times the tier's weight
@@ -86,7 +89,7 @@ class Composer:
             topology,
             inventory,
             -_NEXT_PHONE_COST * pairs,
-            variant_odds=RARE_VARIANT * pairs,
+            variant_odds=cautious(RARE_VARIANT * pairs, inventory),
         )
 
     @cached_property
@@ -122,6 +125,16 @@ def pdf_terms(topology: Topology, inventory: Inventory) -> list[tuple[str, ...]]
         else phone_terms(names[element], element - names.index(names[element]), position)
         for stream, element, position in zip(streams, elements, positions, strict=True)
     ]
+
+
+def cautious(variant_odds: NDArray[np.float32], inventory: Inventory) -> NDArray[np.float32]:
+    """The odds, made longer against hearing a vowel as another sound, or another as a vowel."""
+    vowels = np.array(
+        [bool(phone and phone.is_vowel) for phone in map(IPA.phone, inventory.phones)]
+    )
+    doubted = vowels[:, None] | vowels
+    doubted[:, PAUSE_PHONE] = False
+    return np.where(doubted, np.float32(VOWEL_CAUTION) * variant_odds, variant_odds)
 
 
 def _even_priors(topology: Topology) -> NDArray[np.float32]:

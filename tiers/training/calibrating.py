@@ -29,7 +29,7 @@ Words = Sequence[Pronunciations]
 _FEWEST, _MOST = 30, 150  # utterances; with fewer, the defaults are the better guess
 _HARDEST = 5  # percent of right transcripts, which set the costs
 # A person wrote the transcript: how many wrong ones we would let pass to keep a right one.
-_BELIEF = 12.0
+_BELIEF = 40.0
 _WORD_BELIEF = 3.0
 _PASSAGE = 30  # phones that match as well as most do
 _USUAL_SCALE = 0.3  # from a transcript's terms, over the root of its phones, to log odds
@@ -145,7 +145,7 @@ def _transcript_model(
     totals = np.array([[1, *terms.sum(0)] for terms, _ in rows])
     right, phones = np.array([ok for _, ok in rows]), totals[:, start._fields.index("phone")]
     scaled = totals * _USUAL_SCALE / np.sqrt(phones + 5)[:, None]
-    signs = TranscriptModel(benefit=1, llr=1, shortfall=-1, phone=0, left_out=-1, garbage=-1)
+    signs = TranscriptModel(benefit=1, llr=1, phone_llr=1, phone=0, left_out=-1, garbage=-1)
     benefit, *weights = _logistic(scaled, right, _BELIEF, np.array(start[:-1]), signs[:-1])
     by_phone = np.median((totals[:, 1:] @ weights / phones.clip(1))[right])
     luck = max(
