@@ -3,12 +3,14 @@
 from dataclasses import replace
 
 import numpy as np
+from needs import need
 
 from tiers.acoustic import whisper
 from tiers.acoustic.calibration import Calibration
 from tiers.acoustic.encoders import Convolutions, MelBands, WhisperConvolutions
 from tiers.acoustic.network import Network, context_window
 from tiers.acoustic.runtime import Dense
+from tiers.errors import ModelError
 from tiers.frontend.log_mel import LogMel
 from tiers.model.composition import Composer
 from tiers.phonetics.terms import element_terms
@@ -54,3 +56,10 @@ def on_convolutions(model, with_whisper=False):
     hidden = perceptron(FEATURES, 8, edges=(1,))
     composer = Composer(encoder, hidden, terms, vectors, Calibration(), model.refiner)
     return replace(model, decoder=replace(model.decoder, acoustics=acoustics), composer=composer)
+
+
+def need_whisper():
+    try:
+        whisper.weights_file()
+    except ModelError as error:
+        need(False, str(error))
