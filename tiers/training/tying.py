@@ -21,7 +21,8 @@ def tie_contexts(
     """Split each element's head and tail, in stream k into at most `most_contexts[k]` pdfs.
 
     `examples` are (frames, dims) features with their steps. A regression tree asks how the
-    neighbour sounds at its middle, so it needs no phonetics, and it places unseen contexts too.
+    neighbour sounds at its middle, so it needs no phonetics. An unseen neighbour goes with the
+    seen one that sounds most like it.
     """
     from sklearn.tree import DecisionTreeRegressor
 
@@ -45,8 +46,11 @@ def tie_contexts(
                 tree = DecisionTreeRegressor(
                     max_leaf_nodes=most, min_samples_leaf=_LEAST_FRAMES, random_state=0
                 ).fit(sounds[neighbour[rows]], observed[rows])
+                # The tree's questions tell apart only the neighbours that it saw.
+                seen = np.unique(neighbour[rows])
+                nearest = seen[((sounds[:, None] - sounds[seen]) ** 2).sum(2).argmin(1)]
                 units = elements[:, stream] == element
-                table[units] += 2 * tree.apply(sounds) * (table[units] > 0)
+                table[units] += 2 * tree.apply(sounds[nearest]) * (table[units] > 0)
     return topology.with_pdfs(leaves)
 
 
