@@ -2,45 +2,37 @@
 
 import logging
 from collections.abc import Callable
-from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core.caching import FunctionCache, NullCache
-from numba.core.runtime import rtsys
+from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Everything in LLVM's fast-math but "ninf" and "nnan": -inf marks impossible paths.
 _VECTORISABLE = {"reassoc", "contract", "arcp", "nsz", "afn"}
+_CACHED = "This happens once; later runs start quickly."
+_NOT_CACHED = "To do it only once, set NUMBA_CACHE_DIR to a folder that you can write to."
+
+_notices: dict[Any, str] = {}  # what to say when each kernel has to be compiled
 
 
 @cache
-def _say_once(message: str) -> None:
-    logging.getLogger("tiers").warning("Compiling for this machine. %s", message)
+def _say_once(notice: str) -> None:
+    logging.getLogger("tiers").warning("Compiling for this machine. %s", notice)
 
 
-class _Cache(FunctionCache):
-    def load_overload(self, signature: Any, target_context: Any) -> Any:
-        # numba would first import its whole compiler, and scipy.linalg: a third of our start-up.
-        # Compiled code needs only the runtime, as long as it hashes no strings.
-        rtsys.initialize(target_context)
-        compiled = None
-        with suppress(OSError):
-            compiled = self._load_overload(signature, target_context)
-        if compiled is None:
-            _say_once("This happens once; later runs start quickly.")
-        return compiled
+class _CompileListener(event.Listener):
+    def on_start(self, compiling: Any) -> None:
+        if notice := _notices.get(compiling.data["dispatcher"]):
+            _say_once(notice)
 
-    def save_overload(self, signature: Any, compiled: Any) -> None:
-        with suppress(OSError):  # A full disk costs only the cache.
-            super().save_overload(signature, compiled)
+    def on_end(self, compiling: Any) -> None:
+        pass
 
 
-class _NoCache(NullCache):
-    def load_overload(self, signature: Any, target_context: Any) -> None:
-        _say_once("To do it only once, set NUMBA_CACHE_DIR to a folder that you can write to.")
+event.register("numba:compile", _CompileListener())
 
 
 def kernel(function: Function) -> Function:
@@ -48,9 +40,10 @@ def kernel(function: Function) -> Function:
 
     The cache is beside the source, or in the user's cache folder if the install is read-only.
     """
-    compiled: Any = numba.njit(nogil=True, error_model="numpy", fastmath=_VECTORISABLE)(function)
+    njit = partial(numba.njit, nogil=True, error_model="numpy", fastmath=_VECTORISABLE)
     try:
-        compiled._cache = _Cache(function)
+        compiled, notice = njit(cache=True)(function), _CACHED
     except RuntimeError:  # Neither place can be written to.
-        compiled._cache = _NoCache()
+        compiled, notice = njit()(function), _NOT_CACHED
+    _notices[compiled] = notice
     return cast(Function, compiled)
