@@ -1,9 +1,11 @@
 """Speed beside PocketSphinx and, given a model for it, the Montreal Forced Aligner.
 
-    python benchmarks/aligners.py WAV_CORPUS MONOSYLLABLES [--model FILE] [--mfa-model ZIP]
+    python benchmarks/aligners.py WAV_CORPUS MONOSYLLABLES [--model MODEL]
+        [--speaker-model FILE] [--mfa-model ZIP] [--minutes N]
 
 WAV_CORPUS is LibriSpeech as 16 kHz WAV and .lab files in speakers' folders; `--make-from MANIFEST`
-writes it. `--model` is one trained on the monosyllables. recipes/boundaries.py trains MFA's.
+writes it. `--model` is the one to time, and `--speaker-model` one trained on the monosyllables.
+recipes/boundaries.py trains MFA's.
 """
 
 import argparse
@@ -24,7 +26,6 @@ from tiers.phonetics.lexicon import cmudict
 sys.path.append(str(Path(__file__).parents[1] / "recipes"))
 import peers
 
-MINUTES = 20
 # What a PocketSphinx user would run: it loads the model, aligns, and writes the phones.
 SPHINX_COMMAND = """
 import sys, wave, pathlib, pocketsphinx
@@ -49,7 +50,9 @@ parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("corpus", type=Path)
 parser.add_argument("monosyllables", type=Path)
 parser.add_argument("--make-from", type=Path)
-parser.add_argument("--model", type=Path)
+parser.add_argument("--model", default="bundled", help="a file, `bundled` or `large`")
+parser.add_argument("--speaker-model", type=Path)
+parser.add_argument("--minutes", type=float, default=20, help="of speech to align")
 parser.add_argument("--mfa-model", type=Path)
 options = parser.parse_args()
 if options.make_from:
@@ -76,6 +79,10 @@ def python(*arguments: object) -> None:
     subprocess.run([sys.executable, *map(str, arguments)], check=True, capture_output=True)
 
 
+def align(*arguments: object) -> None:
+    python("-m", "tiers", "align", *arguments, "--model", options.model)
+
+
 def report(work: str, ours: float, peer: str, theirs: float) -> None:
     print(f"| {work} | {ours:.3g} | {peer} | {theirs:.3g} | {theirs / ours:.1f} |", flush=True)
 
@@ -91,7 +98,7 @@ def recognition(model: tiers.Model, name: str, words: list[str], takes: list[tie
 
 
 print("| work | tiers, s | peer | peer, s | times as fast |\n| --- | ---: | --- | ---: | ---: |")
-model, sphinx = tiers.load(), peers.Sphinx()
+model, sphinx = tiers.load(options.model), peers.Sphinx()
 # PocketSphinx refuses a transcript with a word that it lacks.
 recordings, sounds, texts = [], [], []
 for recording in tiers.read_corpus(options.corpus)[::7]:
@@ -100,7 +107,7 @@ for recording in tiers.read_corpus(options.corpus)[::7]:
         recordings.append(recording)
         sounds.append(recording.load(rate=16000))
         texts.append(text)
-    if sum(sound.duration for sound in sounds) > 60 * MINUTES:
+    if sum(sound.duration for sound in sounds) > 60 * options.minutes:
         break
 pairs = list(zip(sounds, texts, strict=True))
 
@@ -108,16 +115,18 @@ with threadpool_limits(1):
     model.align(*pairs[0])
     ours = seconds(lambda: [model.align(sound, text) for sound, text in pairs], 3)
     theirs = seconds(lambda: [sphinx.align(sound.samples, text) for sound, text in pairs])
-    report(f"Align {MINUTES} minutes, models loaded, one core", ours, "PocketSphinx", theirs)
+    report(
+        f"Align {options.minutes:g} minutes, models loaded, one core", ours, "PocketSphinx", theirs
+    )
 
     tested = tiers.read_corpus(options.monosyllables / "test.tsv")
     takes = [recording.load(rate=16000) for recording in tested]
     listed = [str(recording.transcript()) for recording in tested]
     others = [word for word in cmudict() if word.isalpha() and word not in listed][::12]
     large = [*listed, *others][:10_000]
-    systems = {"bundled model": model}
-    if options.model:
-        systems["the speaker's model"] = tiers.load(options.model).with_lexicon(cmudict())
+    systems = {f"{options.model} model": model}
+    if options.speaker_model:
+        systems["the speaker's model"] = tiers.load(options.speaker_model).with_lexicon(cmudict())
     for name, system in systems.items():
         recognition(system, name, listed, takes)
         recognition(system, name, large, takes[::6])
@@ -126,21 +135,25 @@ with tempfile.TemporaryDirectory() as name:
     folder = Path(name)
     peers.write_mfa_corpus(recordings, few := folder / "few")
     one = next(few.rglob("*.wav"))
-    python("-m", "tiers", "align", one, "-o", folder / "warm")
-    ours = processor_seconds(lambda: python("-m", "tiers", "align", few, "-o", folder / "a"))
+    align(one, "-o", folder / "warm")
+    ours = processor_seconds(lambda: align(few, "-o", folder / "a"))
     theirs = processor_seconds(lambda: python("-c", SPHINX_COMMAND, few))
-    report(f"Align {MINUTES} minutes, whole command, processor time", ours, "PocketSphinx", theirs)
+    report(
+        f"Align {options.minutes:g} minutes, whole command, processor time",
+        ours,
+        "PocketSphinx",
+        theirs,
+    )
 
     if options.mfa_model:
         peers.write_mfa_dictionary(words := folder / "words.dict")
         root, given = folder / "mfa", (words, options.mfa_model)
         files = one, one.with_suffix(".lab"), *given, folder / "one.TextGrid"
-        ours = seconds(lambda: python("-m", "tiers", "align", one, "-o", folder / "b"), 5)
+        ours = seconds(lambda: align(one, "-o", folder / "b"), 5)
         theirs = seconds(lambda: peers.mfa("align_one", *files, root=root), 3)
         report("Align one sentence, whole command", ours, "MFA", theirs)
 
-        command = "align", options.corpus, "-o", folder / "c", "--jobs", 2
-        ours = seconds(lambda: python("-m", "tiers", *command))
+        ours = seconds(lambda: align(options.corpus, "-o", folder / "c", "--jobs", 2))
         command = "align", options.corpus, *given, folder / "d", "-j", 2
         theirs = seconds(lambda: peers.mfa(*command, root=root))
         report("Align the corpus, whole command, two cores", ours, "MFA", theirs)

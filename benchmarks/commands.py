@@ -1,6 +1,6 @@
 """Time and peak memory of every command and API call, on small and large inputs.
 
-    python benchmarks/commands.py CORPUS [--recordings N] [--scaling COPIES]
+    python benchmarks/commands.py CORPUS [--model MODEL] [--recordings N] [--scaling COPIES]
 
 CORPUS is transcribed English, such as LibriSpeech. The small input is the demo sentence; the large
 ones are the first N recordings, and 60 of them joined into one. `--scaling` instead aligns so many
@@ -52,6 +52,7 @@ COMMANDS = [
     "segment phones-100.txt",
     "segment phones-2000.txt",
 ]
+WITH_MODEL = ("check", "align", "decode", "recognize", "measure", "adapt")
 
 CALLS = [
     "tiers.load_audio(audio, rate=8000)",
@@ -65,7 +66,7 @@ CALLS = [
     "annotation.plot(audio)",
 ]
 SINGLE_CALLS = [
-    "tiers.load()",
+    "tiers.load(name)",
     "model.save('saved.tiers')",
     "model.recognize('word.wav', vocabulary)",
     "tiers.read_corpus('large.tsv')",
@@ -100,12 +101,16 @@ def report(title, arguments):
     return wall
 
 
-def run_commands(commands):
+def run_commands(commands, model):
+    def arguments(command):
+        words = command.split()
+        return ["-m", "tiers", *words, *(["--model", model] if words[0] in WITH_MODEL else [])]
+
     print(
         "| command | seconds | processor seconds | peak MB a process |\n| --- | --- | --- | --- |"
     )
     report("python -c 'import numpy'", ["-c", "import numpy"])
-    return [report(f"tiers {each}", ["-m", "tiers", *each.split()]) for each in commands]
+    return [report(f"tiers {each}", arguments(each)) for each in commands]
 
 
 def prepare(corpus, count):
@@ -137,7 +142,7 @@ def prepare(corpus, count):
     )
 
 
-def run_calls():
+def run_calls(name):
     def milliseconds(call, names):
         started = time.process_time()
         eval(call, names)
@@ -149,8 +154,9 @@ def run_calls():
         annotation = tiers.read_annotation(grid)
         return common | {"audio": audio, "grid": grid, "text": text, "annotation": annotation}
 
-    model = tiers.load()
-    common = {"tiers": tiers, "model": model, "vocabulary": model.vocabulary("words-10000.txt")}
+    model = tiers.load(name)
+    vocabulary = model.vocabulary("words-10000.txt")
+    common = {"tiers": tiers, "name": name, "model": model, "vocabulary": vocabulary}
     small, long = inputs("small", "small.flac"), inputs("long", "long.wav")
     print("\n| call, after a first one | small, processor ms | long, processor ms |")
     print("| --- | --- | --- |")
@@ -160,11 +166,11 @@ def run_calls():
         print(f"| `{call}` | {times[0]} | {times[1]} |", flush=True)
 
 
-def run_scaling(corpus, copies):
+def run_scaling(corpus, copies, model):
     Path("corpus").mkdir()
     for copy in range(copies):
         Path("corpus", str(copy)).symlink_to(corpus)
-    one, two = run_commands([f"align corpus -o {jobs} --jobs {jobs}" for jobs in (1, 2)])
+    one, two = run_commands([f"align corpus -o {jobs} --jobs {jobs}" for jobs in (1, 2)], model)
     grids = [path.relative_to("1") for path in Path("1").rglob("*.TextGrid")]
     same = sum(("1" / each).read_bytes() == ("2" / each).read_bytes() for each in grids)
     print(f"\nTwo cores are {one / two:.2f}x one; {same} of {len(grids)} TextGrids are identical.")
@@ -175,16 +181,18 @@ def main():
     parser.add_argument("corpus", type=lambda name: Path(name).resolve())
     parser.add_argument("--recordings", type=int, default=200)
     parser.add_argument("--scaling", type=int, metavar="COPIES")
+    parser.add_argument("--model", default="bundled", help="a file, `bundled` or `large`")
     arguments = parser.parse_args()
+    model = os.path.abspath(arguments.model) if os.path.isfile(arguments.model) else arguments.model
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         spawn(["-m", "tiers", "demo", "-o", "warm"])
         if arguments.scaling:
-            run_scaling(arguments.corpus, arguments.scaling)
+            run_scaling(arguments.corpus, arguments.scaling, model)
         else:
             prepare(arguments.corpus, arguments.recordings)
-            run_commands(COMMANDS)
-            run_calls()
+            run_commands(COMMANDS, model)
+            run_calls(model)
 
 
 if __name__ == "__main__":

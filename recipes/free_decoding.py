@@ -8,16 +8,18 @@ the same frozen references. The paper's figures, in brackets, are of another cor
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 from monos import PAPER, Experiment, print_tier
 from numpy.typing import NDArray
-from tiers.acoustic.hybrid import Hybrid
 
 import tiers
+from tiers.acoustic.interfaces import Encoder
+from tiers.acoustic.model import AcousticModel
 from tiers.annotation import Annotation
 from tiers.corpus import Recording
-from tiers.frontend.log_mel import MARGIN, LogMel
+from tiers.frontend.log_mel import Cues, LogMel, cues
 from tiers.io.audio import Audio, load_audio
 from tiers.paper.decoding import as_tier
 from tiers.paper.estimation import even_states
@@ -25,14 +27,14 @@ from tiers.paper.finite_state import EDGE
 from tiers.paper.inventory import LINEAR, SILENT, TIER_NAMES
 from tiers.paper.model import PaperModel
 from tiers.paper.tier import Labelling
-from tiers.paper.vocoder import RATE
+from tiers.paper.vocoder import DIMENSIONS, RATE, Vocoder
 from tiers.search.bigram import log_bigram
 from tiers.search.joint import Product
 from tiers.search.lattice import Lattice
 from tiers.search.topology import PAUSE_PHONE
 from tiers.training import Settings
 from tiers.training.learning import Learner
-from tiers.training.pools import Pool, pooled
+from tiers.training.pools import Pool
 
 SPEEDS = (0.94, 0.96, 0.98, 1.0, 1.02, 1.04, 1.06)  # of the copies of each training word
 PASSES = 6
@@ -41,12 +43,42 @@ LABEL_WEIGHT = 0.5  # the linear labels' share of a frame's score; the tiers spl
 BIGRAM_WEIGHT = 1.0
 
 
+@dataclass(frozen=True, eq=False)
+class BothFrontEnds(Encoder):
+    """Mel bands beside the vocoder's channels, whose decibels are brought near unit size."""
+
+    context = None
+
+    log_mel: LogMel
+    vocoder: Vocoder
+
+    def encode(self, samples: NDArray[np.float32]) -> NDArray[np.float32]:
+        return self.frames(samples)
+
+    def frames(self, samples: NDArray[np.float32], margin: int = 0) -> NDArray[np.float32]:
+        channels = self.vocoder.frames(samples) / 10 + 2
+        padded = np.pad(channels, ((margin, margin), (0, 0)), constant_values=-4)
+        return np.hstack((self.log_mel.frames(samples, margin), padded))
+
+    def cues(self, frames: NDArray[np.float32]) -> Cues:
+        return cues(frames[:, :-DIMENSIONS])
+
+
+class AnnotatorsPupil(Learner):
+    """Learns from frames that are labelled already, and distorts none."""
+
+    def learn_pool(self, pool: Pool) -> AcousticModel:
+        for rate in np.minimum(1, np.linspace(1.6, 0.1, PASSES)) * self.settings.rate:
+            self._learn_from(pool, float(rate))
+        return replace(self._acoustics(), voicing=None)
+
+
 class NetworkSystem:
     """One network scores the labels and all four tiers, which keep step as the references do."""
 
     def __init__(self, paper: PaperModel) -> None:
         self._paper, self._inventory = paper, paper.systems.inventory
-        self._wideband = LogMel.design()
+        self._encoder = BothFrontEnds(LogMel.design(), paper.systems.vocoder)
         # The paper model's topology, with each label a phone of its own so that MONOS applies.
         units = paper.decoder.topology
         self._topology = units._replace(
@@ -63,41 +95,32 @@ class NetworkSystem:
             for speed in SPEEDS:
                 copy = load_audio(samples, sample_rate=round(RATE * speed), rate=RATE)
                 examples.append(self._example(copy, word))
-        pool = pooled(*zip(*examples, strict=True))
-        learner = Learner(self._topology, SETTINGS, seed=0)
-        for rate in np.minimum(1, np.linspace(1.6, 0.1, PASSES)) * SETTINGS.rate:
-            learner.learn(pool, float(rate))
-        self._network, self._log_priors = learner.network(), learner.log_priors()
+        decoder = replace(self._paper.decoder, topology=self._topology)
+        learner = AnnotatorsPupil(decoder, self._encoder, SETTINGS, seed=0)
+        self._acoustics = learner.learn_pool(Pool.of(*zip(*examples, strict=True)))
 
-    def decode(self, take: Audio, label_weight: float) -> Annotation:
+    def decode(self, sound: Audio, label_weight: float) -> Annotation:
         weights = np.array([label_weight, *[(1 - label_weight) / 4] * 4], np.float32)
-        hybrid = Hybrid(self._network, self._topology.stream_edges, self._log_priors, weights)
-        nodes, edges = self._search.routes(hybrid.scores(self._features(take)))[0].visits()
+        scores = replace(self._acoustics, stream_weights=weights).listen(sound.samples)[:]
+        nodes, edges = self._search.paths(scores)[0].visits()
         labels = self._paper.systems.grammar.symbols[nodes]
         found = []
         for name, tier in self._inventory.mapped_down(Labelling(labels, edges)).items():
             elements = [self._inventory.names[name][symbol] for symbol in tier.symbols]
-            found.append(as_tier(name, elements, tier.edges, take.duration))
-        return Annotation(found, take.duration)
+            found.append(as_tier(name, elements, tier.edges, sound.duration))
+        return Annotation(found, sound.duration)
 
-    def _features(self, take: Audio) -> NDArray[np.float32]:
-        """Both front ends side by side, with the vocoder's decibels brought near unit size."""
-        vocoder = self._paper.systems.vocoder.frames(take.samples) / 10 + 2
-        wideband = self._wideband.frames(take.samples)
-        return np.hstack(
-            (wideband, np.pad(vocoder, ((MARGIN, MARGIN), (0, 0)), constant_values=-4))
-        )
-
-    def _example(self, take: Audio, word: str) -> Pool:
-        """Features, and the column that the annotator's labels give each frame in each stream."""
-        linear = self._paper.label(self._paper.vocode(take), word)
+    def _example(self, sound: Audio, word: str) -> tuple[NDArray[np.float32], NDArray[np.int32]]:
+        """Features, and the pdf that the annotator's labels give each frame in each stream."""
+        linear = self._paper.label(self._paper.vocode(sound), word)
         mapped = self._inventory.mapped_down(linear)
         elements = [mapped[name].per_frame() for name in TIER_NAMES]
-        columns = np.column_stack((even_states(linear), np.transpose(elements))).astype(np.int32)
-        return self._features(take), columns + self._topology.stream_edges[:-1]
+        pdfs = np.column_stack((even_states(linear), np.transpose(elements))).astype(np.int32)
+        frames = self._encoder.frames(sound.samples, SETTINGS.context[-1] - 1)
+        return frames, pdfs + self._topology.stream_edges[:-1]
 
     def _lattice(self) -> Lattice:
-        """The baseline's grammar and bigram. A lattice's outer pauses may take no time."""
+        """The baseline's grammar and bigram. A lattice's outer pauses may sound no time."""
         grammar, counts = (
             self._paper.systems.grammar,
             self._paper.systems.pair_counts[LINEAR].copy(),
@@ -119,7 +142,7 @@ if __name__ == "__main__":
     system.fit(experiment.training)
     rows = {"Baseline": experiment.score(experiment.model, "baseline")}
     for name, weight in (("Network, joint search", LABEL_WEIGHT), ("its labels alone", 1.0)):
-        decoded = [system.decode(take, weight) for take in experiment.takes]
+        decoded = [system.decode(sound, weight) for sound in experiment.sounds]
         rows[name] = tiers.score(experiment.references, decoded, tiers=TIER_NAMES)
     for tier, figures in PAPER.items():
         print_tier(tier.capitalize(), tier, rows, figures[:1])

@@ -19,7 +19,7 @@ TIE_BREAKING_WEIGHT = 0.01  # some words have the same elements on all four tier
 
 
 def print_words(experiment: Experiment) -> None:
-    model, takes, words = experiment.model, experiment.takes, experiment.words
+    model, sounds, words = experiment.model, experiment.sounds, experiment.words
     listed = WordList(model, words)
 
     def row(system: str, found: Iterable[str], paper: int | None = None) -> list[str]:
@@ -30,11 +30,11 @@ def print_words(experiment: Experiment) -> None:
     for system, name in SYSTEMS.items():
         found = map(listed.closest_word, experiment.decode(experiment.informed, system))
         rows.append(row(f"{name}, tier-by-tier matcher", found, PAPER_MATCHER[system]))
-    found = map(listed.baseline_word, takes)
+    found = map(listed.baseline_word, sounds)
     rows.append(row("Baseline, vocabulary as grammar", found, PAPER_VOCABULARY_GRAMMAR))
     alone = replace(model, decoder=joint_decoder(model.systems, label_weight=TIE_BREAKING_WEIGHT))
     for name, joint in (("HMM tiers, joint search", alone), ("with the baseline's HMMs", model)):
-        rows.append(row(name, (joint.recognize(take, words).word for take in takes)))
+        rows.append(row(name, (joint.recognize(sound, words).word for sound in sounds)))
     print_table("Words", ["system", "words correct"], rows)
 
 

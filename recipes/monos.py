@@ -35,16 +35,16 @@ class Experiment:
         self.training = read_corpus(options.corpus / "train.tsv")
         self.model = train_paper(self.training, lexicon, mlps=mlps)
         recordings = read_corpus(options.corpus / options.words)
-        self.takes = [recording.load(rate=self.model.sample_rate) for recording in recordings]
+        self.sounds = [recording.load(rate=self.model.sample_rate) for recording in recordings]
         self.words = [str(recording.transcript()) for recording in recordings]
-        self.references = list(map(self.model.reference, self.takes, self.words))
+        self.references = list(map(self.model.reference, self.sounds, self.words))
         # The paper counted its bigrams on the test words too.
         self.informed = self.model.with_bigrams_of(self.references)
 
     def decode(
         self, model: PaperModel, system: str, bigrams: bool | None = None
     ) -> list[Annotation]:
-        return [model.decode(take, system=system, bigrams=bigrams) for take in self.takes]
+        return [model.decode(sound, system=system, bigrams=bigrams) for sound in self.sounds]
 
     def score(self, model: PaperModel, system: str, bigrams: bool | None = None) -> Scores:
         decoded = self.decode(model, system, bigrams)

@@ -22,7 +22,7 @@ CHANCE_DRAWS = 10
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("corpora", type=Path)
-parser.add_argument("--model", type=Path)
+parser.add_argument("--model", help="a file, or `large`; by default the bundled model")
 options = parser.parse_args()
 
 model = tiers.load(options.model)

@@ -37,8 +37,7 @@ with tempfile.TemporaryDirectory() as name:
     corpus = [
         say(" ".join(random.choice(list(lexicon), 4)), Path(name, f"{n}.wav")) for n in range(100)
     ]
-    model = tiers.train(
-        corpus, lexicon=lexicon, tier_set=tier_file, settings=Settings(frames=500_000)
-    )
+    settings = Settings(frames=500_000)
+    model = tiers.train(corpus, base="none", lexicon=lexicon, tier_set=tier_file, settings=settings)
     phrase = "perro chico lado"
     model.align(say(phrase, Path(name, "spanish.wav")), phrase).plot().savefig(options.output)

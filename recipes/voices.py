@@ -1,6 +1,6 @@
-"""The bundled model on isolated words in a voice that it has not heard, beside PocketSphinx.
+"""A model on isolated words in a voice that it has not heard, beside PocketSphinx.
 
-    python recipes/voices.py MANIFEST
+    python recipes/voices.py MANIFEST [--model MODEL]
 
 The vocabulary is the manifest's own words. The 8 kHz audio is resampled from it.
 """
@@ -17,12 +17,14 @@ import tiers
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("manifest", type=Path)
-recordings = tiers.read_corpus(parser.parse_args().manifest)
+parser.add_argument("--model", help="a file, or `large`; by default the bundled model")
+options = parser.parse_args()
+recordings = tiers.read_corpus(options.manifest)
 words = [str(recording.transcript()) for recording in recordings]
 wide = [recording.load(rate=16000) for recording in recordings]
 narrow = [tiers.load_audio(recording.load(rate=8000), rate=16000) for recording in recordings]
 
-model = tiers.load()
+model = tiers.load(options.model)
 systems = {"tiers": lambda audio: model.recognize(audio, words).word}
 if find_spec("pocketsphinx"):
     sphinx = peers.Sphinx()
@@ -30,7 +32,7 @@ if find_spec("pocketsphinx"):
     systems["PocketSphinx"] = lambda audio: sphinx.recognize(audio.samples)
 
 
-def percent(hits: list[bool]) -> str:
+def percent(hits: np.ndarray | list[bool]) -> str:
     return f"{100 * np.mean(hits):.1f}"
 
 
