@@ -7,25 +7,35 @@ import sys
 from commands import ROOT
 
 PROGRAM = """
+from collections import namedtuple
+import tiers
+tiers.__version__ = "{version}"
 from tiers.util.jit import kernel
 
 @kernel
-def double(x):
-    return 2 * x
+def double(pair):
+    return 2 * pair.first
 
-print(double(21), double(0.5))
+{name} = namedtuple("{name}", "first second")
+print(double({name}(21, 0)), double({name}(0.5, 0.0)))
 """
 
 
-def notices(folder):
-    if not (folder / "program.py").exists():
-        (folder / "program.py").write_text(PROGRAM)
+def notices(folder, version="1.0", name="Pair"):
+    path, program = folder / "program.py", PROGRAM.format(version=version, name=name)
+    if not path.exists() or path.read_text() != program:
+        path.write_text(program)
     environment = os.environ | {"PYTHONPATH": str(ROOT), "XDG_CACHE_HOME": str(folder / "home")}
     environment.pop("NUMBA_CACHE_DIR", None)
-    command = [sys.executable, folder / "program.py"]
-    result = subprocess.run(command, env=environment, capture_output=True, text=True)
+    command = [sys.executable, "-B", "-c", "import program"]
+    result = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
     assert result.stdout == "42 1.0\n", result.stderr
     return result.stderr
+
+
+def test_an_earlier_releases_cache_does_no_harm(tmp_path):
+    notices(tmp_path)
+    assert "happens once" in notices(tmp_path, "1.1", "Couple")
 
 
 def test_compiling_is_announced_once_and_then_not_needed(tmp_path):

@@ -8,6 +8,8 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.core import event
 
+from tiers import __version__
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Everything in LLVM's fast-math but "ninf" and "nnan": -inf marks impossible paths.
@@ -40,6 +42,9 @@ def kernel(function: Function) -> Function:
 
     The cache is beside the source, or in the user's cache folder if the install is read-only.
     """
+    # This names the cache's files. numba fails on another release's, if they name a class that
+    # has gone, and does not notice that a kernel which this one calls has changed.
+    function.__qualname__ += f"_{__version__.replace('.', '_')}"
     njit = partial(numba.njit, nogil=True, error_model="numpy", fastmath=_VECTORISABLE)
     try:
         compiled, notice = njit(cache=True)(function), _CACHED
