@@ -38,6 +38,7 @@ from tiers.training.pools import Pool
 
 SPEEDS = (0.94, 0.96, 0.98, 1.0, 1.02, 1.04, 1.06)  # of the copies of each training word
 PASSES = 6
+MARGIN = 20  # frames of silence around each word, more than the network sees
 SETTINGS = Settings(context=(1, 2, 3, 5, 8, 13), components=256, hidden=(256, 256, 256), balance=0)
 LABEL_WEIGHT = 0.5  # the linear labels' share of a frame's score; the tiers split the rest
 BIGRAM_WEIGHT = 1.0
@@ -116,7 +117,7 @@ class NetworkSystem:
         mapped = self._inventory.mapped_down(linear)
         elements = [mapped[name].per_frame() for name in TIER_NAMES]
         pdfs = np.column_stack((even_states(linear), np.transpose(elements))).astype(np.int32)
-        frames = self._encoder.frames(sound.samples, SETTINGS.context[-1] - 1)
+        frames = self._encoder.frames(sound.samples, MARGIN)
         return frames, pdfs + self._topology.stream_edges[:-1]
 
     def _lattice(self) -> Lattice:

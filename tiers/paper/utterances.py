@@ -86,11 +86,11 @@ class UtteranceReader:
         advice = "cut it, or mark its utterances in a TextGrid"
         seconds = float(FRAMES.seconds(len(frames)))
         limits.enforce("an utterance", seconds, LONGEST_SECONDS, "seconds", advice)
-        words = [
-            [self.inventory.string(each, self.lexicon.phone_set) for each in token.pronunciations]
-            for token in tokens
-            if not token.noise
-        ]
+        spoken = [token.pronunciations for token in tokens if not token.noise]
+        if self.phones:  # A phone's labels depend on its neighbours, so they make one word.
+            spoken = [(tuple(phone for [string] in spoken for phone in string),)]
+        phone_set = self.lexicon.phone_set
+        words = [[self.inventory.string(each, phone_set) for each in word] for word in spoken]
         return Utterance(frames, transcript_grammar(self.inventory, words))
 
     def _timed(self, frames: NDArray[np.float32], said: Supervision) -> list[Utterance]:
