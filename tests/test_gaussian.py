@@ -5,7 +5,7 @@ from scipy.stats import norm
 
 from tiers.acoustic.gaussian import Gaussians
 from tiers.errors import ModelError
-from tiers.paper.hmm import Counts, Hmms
+from tiers.paper.hmm import Hmms, HmmStatistics
 from tiers.paper.hmmlearn_models import from_hmmlearn, to_hmmlearn
 
 
@@ -44,7 +44,9 @@ def test_states_with_little_or_no_data_stay_alive():
     labels = np.array([0] * 10 + [1] + [3] * (len(frames) - 11))
     hmms = Hmms.flat(2, frames)
     for densities in (hmms.gaussians, hmms.gaussians.split()):
-        counts = Counts(densities.statistics(frames, labels), np.array([10.0, 0, 0, 900, 0, 0]))
+        counts = HmmStatistics(
+            densities.statistics(frames, labels), np.array([10.0, 0, 0, 900, 0, 0])
+        )
         updated = Hmms(densities, hmms.stay).updated(counts)
         assert np.isfinite(updated.scores(frames)).all()
         assert np.isfinite(updated.steps).all()

@@ -3,6 +3,7 @@
 tests/models has tiny models trained on the demo sentence, each with the TextGrid that it gave.
 """
 
+import errno
 import io
 import json
 import zipfile
@@ -16,7 +17,7 @@ from hypothesis import strategies as st
 import tiers
 from tiers import limits
 from tiers.batch.demonstration import RECORDING, TRANSCRIPT
-from tiers.errors import LimitError, ModelError
+from tiers.errors import LimitError, ModelError, OutputError
 from tiers.io.archive import FORMAT_VERSION, read_model
 
 MODELS = Path(__file__).parent / "models"
@@ -91,4 +92,13 @@ def test_a_missing_or_oversized_file_is_refused(monkeypatch):
         tiers.load("nowhere.tiers")
     monkeypatch.setattr(limits, "MODEL_BYTES", 1000)
     with pytest.raises(LimitError, match="unpacked bytes"):
+        tiers.load(NETWORK)
+
+
+def test_a_full_disk_is_not_blamed_on_the_model(monkeypatch):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr("tiers.acoustic.model._scale", full)  # as when numba stores it
+    with pytest.raises(OutputError, match=r"No space left.*NUMBA_CACHE_DIR"):
         tiers.load(NETWORK)

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from tiers.errors import ModelError, TiersError, naming, unforeseen
+from tiers.errors import ModelError, OutputError, TiersError, naming, unforeseen
 from tiers.files import PACKAGE, PathLike
 from tiers.io.archive import Stored, read_model
 from tiers.model import Model, file
@@ -48,6 +48,11 @@ def _as_damage(path: PathLike) -> Iterator[None]:
             yield
     except (TiersError, ImportError):
         raise
+    except OSError as error:  # the file has been read, so this is numba's cache
+        raise OutputError(
+            f"compiled code cannot be stored ({error.strerror}); free some space, or set "
+            "NUMBA_CACHE_DIR to another folder"
+        ) from None
     except SystemError as error:
         raise ModelError(f"{path}: {unforeseen(error)}") from None
     except Exception as error:  # ONNX Runtime's errors have no base class but this
