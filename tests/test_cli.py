@@ -87,7 +87,7 @@ def test_recognize_prints_a_table():
 
 
 def test_measure_follows_corrections_and_drops_their_confidence():
-    run("align", "take.wav", "-o", "out")
+    run("align", "take.wav", "-o", "out", "--said")
     direct = table(run("measure", "take.wav"))
     annotation = tiers.read_annotation("out/take.TextGrid")
     labels = annotation["phones"].labels

@@ -35,6 +35,10 @@ _MODULES = {
     "segmentation.speech": ["find_words"],
     "batch.segmenting": ["segment_corpus"],
     "training": ["Settings", "adapt", "train"],
+    "variants.rules": ["Rules", "read_rules"],
+    "batch.variants": ["find_variants"],
+    "batch.realigning": ["realign_corpus"],
+    "alignment.posteriorgram": ["Posteriorgram", "posteriorgram"],
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}
 __all__ = sorted(_HOMES)

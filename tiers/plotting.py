@@ -1,7 +1,9 @@
 """A waveform, a spectrogram and every tier, on one time axis."""
 
+import os
 import unicodedata
 from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from matplotlib import colormaps
@@ -20,16 +22,22 @@ from tiers.measurement.pitch import track_pitch
 from tiers.measurement.spectra import power_spectra
 from tiers.measurement.voices import ceiling_for
 from tiers.phonetics.phone_sets import is_pause
+from tiers.util.clock import FRAMES
+
+if TYPE_CHECKING:
+    from tiers.model import Model
 
 _RATE = 16_000
 _DPI = 130
 # Inches.
-_WAVEFORM, _SPECTROGRAM, _TIER = 0.9, 2.6, 0.56
+_WAVEFORM, _SPECTROGRAM, _TIER, _ELEMENT = 0.9, 2.6, 0.56, 0.13
 _TOP, _BOTTOM, _RIGHT = 0.35, 0.55, 0.65
 _PER_SECOND, _WIDTHS = 4.0, (8.0, 22.0)
 
 _WINDOW_SECONDS = 0.010  # a Gaussian with the 260 Hz bandwidth of a wide-band spectrogram
 _DYNAMIC_RANGE = 55.0
+_HEARD_BESIDE = 5.0  # seconds around the picture that a model also hears
+_VISIBLE = 0.25  # the probability that an element must reach to get a row
 _FONT_SIZES = (10.0, 8.0, 6.0)
 _INK, _PITCH_INK, _FORMANT_INK, _ALARM = "#22303c", "#0b6fd6", "#d62718", "#f4a6a0"
 _PLAIN = {"words": "#f3efe4", "phones": "#f3efe4", "syllables": "#f3efe4", "mismatch": _ALARM}
@@ -49,10 +57,13 @@ def plot(
     formants: bool = False,
     max_frequency: float = 8000.0,
     title: str | None = None,
+    posteriorgram: bool = False,
+    model: "Model | PathLike | None" = None,
 ) -> Figure:
     """Draw an annotation from `start` to `end` seconds, under its recording if there is one.
 
-    `tiers` chooses the tiers and their order. `f0` and `formants` go on the spectrogram.
+    `tiers` chooses the tiers and their order. `f0` and `formants` go on the spectrogram. With
+    `posteriorgram`, each tier that the `model` has is followed by its elements' probabilities.
     """
     if not isinstance(annotation, Annotation):
         annotation = read_annotation(annotation)
@@ -69,24 +80,97 @@ def plot(
     if missing := [name for name in tiers or () if name not in annotation]:
         raise TiersError(f"no tier {missing[0]!r}; the tiers are {', '.join(annotation.names)}")
     shown = [annotation[name] for name in tiers] if tiers else annotation.tiers
-    heights = [_WAVEFORM, _SPECTROGRAM] * bool(sound) + [_TIER] * len(shown)
+    rows: list[Tier | _Degrees] = list(shown)
+    if posteriorgram:
+        rows = _with_degrees(shown, model, sound, start, end, every=not tiers)
+    heights = [_WAVEFORM, _SPECTROGRAM] * bool(sound)
+    heights += [
+        _TIER if isinstance(row, Tier) else _ELEMENT * (len(row.elements) + 1) for row in rows
+    ]
     width = float(np.clip(_PER_SECOND * (end - start), *_WIDTHS))
-    figure, panels = _panels(heights or [_TIER], width, [tier.name for tier in shown], start, end)
+    figure, panels = _panels(heights or [_TIER], width, [row.name for row in rows], start, end)
     if sound:
         _draw_waveform(panels[0], sound, start, end, round(width * _DPI))
         _draw_spectrogram(panels[1], sound, start, end, round(width * _DPI), max_frequency)
         if f0 or formants:
             _draw_tracks(panels[1], sound, start, end, f0, formants)
-    hidden = sum(
-        _draw_tier(panel, tier, start, end, width)
-        for panel, tier in zip(panels[2 * bool(sound) :], shown, strict=False)
-    )
+    hidden = 0
+    for panel, row in zip(panels[2 * bool(sound) :], rows, strict=False):
+        if isinstance(row, Tier):
+            hidden += _draw_tier(panel, row, start, end, width)
+        else:
+            _draw_degrees(panel, row)
     name = Path(sound.name).name if sound and sound.name != "audio" else ""
     panels[0].set_title(name if title is None else title, loc="left", fontsize=10, **PLAIN_TEXT)
     if hidden:
         note = f"{hidden:,} of the labels did not fit; a shorter time range shows them"
         panels[0].set_title(note, loc="right", fontsize=8, color="grey")
     return figure
+
+
+class _Degrees(NamedTuple):
+    """A tier's posteriorgram from `start` to `end`, with the elements that show in it."""
+
+    name: str
+    elements: list[str]
+    probabilities: np.ndarray
+    start: float
+    end: float
+
+
+def _with_degrees(
+    shown: list[Tier],
+    model: "Model | PathLike | None",
+    sound: Audio | None,
+    start: float,
+    end: float,
+    *,
+    every: bool,
+) -> list[Tier | _Degrees]:
+    """Each posteriorgram under its tier. With `every`, those that have no tier here come last."""
+    from tiers.alignment.posteriorgram import posteriorgram
+    from tiers.loading import load
+
+    if sound is None:
+        raise TiersError("a posteriorgram needs the recording; give the audio too")
+    first, last = (
+        max(min(start, sound.duration) - _HEARD_BESIDE, 0),
+        min(end + _HEARD_BESIDE, sound.duration),
+    )
+    ready = load(model) if model is None or isinstance(model, str | os.PathLike) else model
+    found, degrees = posteriorgram(ready, sound.between(first, last)), {}
+    visible = (first + found.times >= start) & (first + found.times <= end)
+    last = first + float(FRAMES.seconds(len(found.times)))
+    for name, (elements, probabilities) in found.items():
+        kept = np.flatnonzero(probabilities[visible].max(0, initial=0) > _VISIBLE)
+        # Consonants first: the names of vowel qualities are their letters.
+        kept = np.array(sorted(kept, key=lambda index: len(elements[index]) < 4), int)
+        if len(kept) and (name != "phones" or len(found) == 1):
+            names = [elements[index] for index in kept]
+            degrees[name] = _Degrees(name, names, probabilities[:, kept], first, last)
+    lowest = {tier.kind: tier for tier in shown}
+    rows: list[Tier | _Degrees] = []
+    for tier in shown:
+        rows.append(tier)
+        if lowest[tier.kind] is tier and tier.kind in degrees:
+            rows.append(degrees.pop(tier.kind))
+    return rows + list(degrees.values()) * (every or len(rows) == len(shown))
+
+
+def _draw_degrees(panel: Axes, degrees: _Degrees) -> None:
+    count, limits = len(degrees.elements), panel.get_xlim()
+    panel.imshow(
+        degrees.probabilities.T,
+        cmap="Blues",
+        vmin=0,
+        vmax=1,
+        aspect="auto",
+        interpolation="nearest",
+        extent=(degrees.start, degrees.end, count - 0.5, -0.5),
+    )
+    panel.set(xlim=limits, ylim=(count, -1))
+    panel.hlines(range(count), *limits, color="grey", linewidth=0.2)
+    panel.set_yticks(range(count), degrees.elements, fontsize=7, **PLAIN_TEXT)
 
 
 def _panels(

@@ -2,14 +2,16 @@
 
 import os
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from tiers.annotation import Annotation
+from tiers.batch.models import Models, Pronouncing
 from tiers.batch.report import Report
-from tiers.batch.settings import Lexicons, ModelSource, input_files, listed, prepare_model
+from tiers.batch.settings import Lexicons, ModelSource, input_files, listed
 from tiers.batch.tables import Destination, deliver, guard_destination, tabulate
 from tiers.corpus import Corpus, Recording, read_corpus, sources, speaker_tiers
 from tiers.corpus.folders import COMPANION_SUFFIXES, walk
@@ -40,6 +42,8 @@ def check(
     model: ModelSource = None,
     lexicon: Lexicons = None,
     phone_set: str | None = None,
+    language: str | None = None,
+    letters: PathLike | None = None,
     tier_set: PathLike | None = None,
     phones: bool = False,
     channel: int | None = None,
@@ -50,11 +54,13 @@ def check(
     An `error` would cost the recording its result; a `warning` deserves a look. With a
     `tier_set`, the lexicon's contrasts that it loses are listed too.
     """
-    given = sources(corpus)
+    given, pronouncing = sources(corpus), Pronouncing(lexicon, phone_set, language, letters)
     recordings = read_corpus(given)
-    inputs = input_files(recordings, *given, model, tier_set, *listed(lexicon))
+    inputs = input_files(recordings, *given, model, tier_set, *pronouncing.files)
     guard_destination(output, inputs, COLUMNS)
-    words = prepare_model(model, None, None if lexicon else phone_set, phones=phones).lexicon
+    beneath = replace(pronouncing, lexicon=None, phone_set=None if lexicon else phone_set)
+    base = Models.of(model, beneath, recordings, phones=phones and not lexicon).common
+    models, words = Models(base, pronouncing), base.lexicon
     rows: list[tuple[Any, ...]] = []
     for number, each in enumerate(listed(lexicon)):
         own = each
@@ -63,7 +69,11 @@ def check(
         if tier_set is None:
             rows += [(str(each), *finding) for finding in _lexicon_findings(own, words)]
         # Training with tiers of one's own starts from one's own words alone.
-        words = own if tier_set is not None and not number else words.overridden_by(own)
+        words = (
+            own
+            if tier_set is not None and not number and not words.pronouncer
+            else words.overridden_by(own)
+        )
     if tier_set is not None:
         lost = lost_contrasts(tier_set, words)
         for problem, groups in (("phones merge", lost.phones), ("words merge", lost.words)):
@@ -71,16 +81,17 @@ def check(
 
     def findings(recording: Recording) -> list[tuple[Any, ...]]:
         audio = recording.load(channel=channel)
+        own = models.for_recording(recording).lexicon if pronouncing.is_auto else words
         return [
             *_level_findings(audio),
-            *_text_findings(recording, audio, words, phones),
+            *_text_findings(recording, audio, own, phones),
         ]
 
     report = tabulate(findings, recordings, COLUMNS[1:], None, "check", jobs, lambda *_: None)
     rows += [(str(each.audio), "error", "unreadable", str(why)) for each, why in report.failures]
     rows += [
         (str(path), "warning", "no recording", "no audio file beside it has its name")
-        for path in _unpaired(given, recordings, listed(lexicon))
+        for path in _unpaired(given, recordings, pronouncing.files)
     ]
     report.columns = list(COLUMNS)
     report.rows = sorted(rows + report.rows, key=lambda row: row[1:3])
@@ -90,7 +101,7 @@ def check(
 
 
 def _lexicon_findings(own: Lexicon, base: Lexicon) -> Iterator[Finding]:
-    if own.phone_set != base.phone_set:
+    if own.phone_set != base.phone_set and not base.pronouncer:
         detail = f"its phones are {own.phone_set.name}, so it replaces the model's lexicon"
         yield "warning", "other phone set", detail
     if unknown := [symbol for symbol in own.symbols if own.phone_set.phone(symbol) is None]:

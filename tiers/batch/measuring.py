@@ -5,20 +5,20 @@ import pickle
 import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
 from tiers.batch.corrections import read_textgrid
 from tiers.batch.doubts import Doubts
+from tiers.batch.models import Models, Pronouncing
 from tiers.batch.report import Report, run_batch
 from tiers.batch.settings import (
     Aligning,
     Lexicons,
     ModelSource,
     input_files,
-    listed,
-    prepare_model,
     with_text,
 )
 from tiers.batch.tables import Destination, deliver, guard_destination
@@ -42,6 +42,8 @@ def measure_corpus(
     text: str | None = None,
     lexicon: Lexicons = None,
     phone_set: str | None = None,
+    language: str | None = None,
+    letters: PathLike | None = None,
     channel: int | None = None,
     phones: bool = False,
     speaker_tiers: Sequence[str] = (),
@@ -56,10 +58,10 @@ def measure_corpus(
     The table goes to `output`, a path or an open file, or else into the report's `rows`. The long
     table of formant and F0 tracks goes to `tracks`.
     """
-    given = sources(corpus)
+    given, pronouncing = sources(corpus), Pronouncing(lexicon, phone_set, language, letters)
     recordings = with_text(given, text)
     report, track_columns = Report(["audio", *COLUMNS]), ["audio", *TRACK_COLUMNS]
-    inputs = list(input_files(recordings, *given, model, *listed(lexicon)))
+    inputs = list(input_files(recordings, *given, model, *pronouncing.files))
     guard_destination(output, inputs, report.columns)
     guard_destination(tracks, inputs, track_columns)
     paths = [os.path.realpath(each) for each in (output, tracks) if isinstance(each, str | Path)]
@@ -68,20 +70,21 @@ def measure_corpus(
     if textgrids is not None and not Path(textgrids).is_dir():
         raise FormatError(f"{textgrids}: not a folder; give the one that holds the TextGrids")
     folder = Path(textgrids or "")
-    ready = prepare_model(model, lexicon, phone_set, phones=phones) if textgrids is None else None
-    aligning = Aligning(phones=phones, speaker_tiers=tuple(speaker_tiers))
-    symbols = ready.lexicon.phone_set if ready else phone_set
-    options = Options(symbols, pitch_range or PITCH_RANGE, formant_ceiling, timing)
+    models = Models.of(model, pronouncing, recordings, phones=phones) if textgrids is None else None
+    aligning = Aligning(phones=phones, speaker_tiers=tuple(speaker_tiers), said=True)
+    options = Options(phone_set, pitch_range or PITCH_RANGE, formant_ceiling, timing)
 
     def job(recording: Recording) -> tuple[list[Analysis], Doubts]:
         if recording.problem:
             raise AudioError(recording.problem)
         audio = recording.load(rate=useful_rate(recording.audio), channel=channel)
-        if ready is None:
-            annotation = read_textgrid(folder, recording)
+        if models is None:
+            annotation, own = read_textgrid(folder, recording), options
         else:
+            ready = models.for_recording(recording)
             annotation = aligning.align_recording(ready, recording, channel)
-        return analyse(annotation, audio, recording.speaker, options), Doubts.of(annotation)
+            own = replace(options, phone_set=ready.lexicon.phone_set)
+        return analyse(annotation, audio, recording.speaker, own), Doubts.of(annotation)
 
     with tempfile.TemporaryFile() as file:
         study = _Study(file)

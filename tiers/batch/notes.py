@@ -28,7 +28,22 @@ def notes_on(annotation: Annotation, *, aligned: bool) -> Notes:
         "confidences": {tier.name: _rated(tier) for tier in rated},
         "voices": {t.name: (t.speaker, t.channel) for t in annotation if t.speaker or t.channel},
     }
-    return notes | Doubts.of(annotation)._asdict() if aligned else notes
+    if not aligned:
+        return notes
+    # What `realign` tells a person's corrections by.
+    ours = [tier for tier in annotation if _is_made(tier)]
+    notes["intervals"] = {tier.name: intervals_of(tier) for tier in ours}
+    return notes | Doubts.of(annotation)._asdict()
+
+
+def _is_made(tier: Tier) -> bool:
+    """A transcript's own tiers have no confidences."""
+    return bool(tier) and (tier.confidences is not None or tier.kind == "said")
+
+
+def intervals_of(tier: Tier) -> tuple[list[float], list[str]]:
+    """The edges and labels of a tier with no gaps."""
+    return np.append(tier.starts, tier.ends[-1]).round(6).tolist(), tier.labels
 
 
 def _rated(tier: Tier) -> list[Rated]:

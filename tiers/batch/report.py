@@ -93,7 +93,9 @@ def run_batch(
     on_failure: OnFailure | None,
 ) -> Iterator[tuple[Recording, Result]]:
     """Yield each recording that gives a result, in order, and enter the others in `report`."""
-    if jobs is None and any(size > _WORTH_WORKERS for size in accumulate(map(_size, recordings))):
+    if jobs is None and any(
+        size > _WORTH_WORKERS for size in accumulate(map(file_size, recordings))
+    ):
         jobs = -1
     for outcome in attempt_each(
         job,
@@ -107,7 +109,7 @@ def run_batch(
         yield outcome
 
 
-def _size(recording: Recording) -> int:
+def file_size(recording: Recording) -> int:
     with suppress(OSError):
         return os.path.getsize(recording.audio)
     return 0

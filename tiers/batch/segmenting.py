@@ -5,10 +5,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tiers.annotation import Annotation, Tier
+from tiers.batch.models import load_model
 from tiers.batch.outputs import Output, guard_folder, locked
 from tiers.batch.ownership import guard_writing, whereabouts
 from tiers.batch.report import Report, run_batch
-from tiers.batch.settings import ModelSource, prepare_model
+from tiers.batch.settings import ModelSource
 from tiers.batch.textgrids import textgrid_name, write_textgrid
 from tiers.corpus import Corpus, OnFailure, Recording, read_corpus
 from tiers.errors import TiersError
@@ -32,7 +33,7 @@ def segment_corpus(
     """Write a TextGrid of word-like intervals and decoded phones for each recording."""
     recordings, report = read_corpus(corpus), Report()
     guard_folder(output)
-    decode = partial(_decode_phones, prepare_model(model, None, None))
+    decode = partial(_decode_phones, load_model(model))
     decoded = list(
         run_batch(
             decode, recordings, report, jobs=jobs, description="decode", on_failure=on_failure

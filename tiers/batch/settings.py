@@ -8,18 +8,18 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-import tiers
 from tiers.annotation import Annotation, Tier
 from tiers.batch.outputs import digest, file_digest
 from tiers.corpus import Corpus, Recording, read_corpus
 from tiers.corpus.recording import OTHER_SUFFIXES
-from tiers.errors import FormatError, LexiconError, TiersError
+from tiers.errors import FormatError, TiersError
 from tiers.files import PACKAGE, PathLike, file_identity
 from tiers.io.audio import Audio
 
 if TYPE_CHECKING:
     from tiers.model import Model
     from tiers.phonetics.lexicon import Lexicon
+    from tiers.variants.rules import Rules
 
 ModelSource: TypeAlias = "Model | PathLike | None"
 Lexicons: TypeAlias = "Lexicon | PathLike | Sequence[Lexicon | PathLike] | None"
@@ -29,37 +29,6 @@ def listed(lexicon: Lexicons) -> list[Any]:
     if isinstance(lexicon, list | tuple):
         return list(lexicon)
     return [] if lexicon is None else [lexicon]
-
-
-def prepare_model(
-    model: ModelSource, lexicon: Lexicons, phone_set: str | None, *, phones: bool = False
-) -> "Model":
-    """The model with its lexicons applied; a later lexicon overrides an earlier one.
-
-    With `phones`, transcripts are phones, which `phone_set` can name with no lexicon.
-    """
-    from tiers.phonetics.lexicon import Lexicon
-
-    ready = tiers.load(model) if model is None or isinstance(model, str | os.PathLike) else model
-    if phone_set and not listed(lexicon) and phone_set != ready.lexicon.phone_set.name:
-        if not phones:
-            raise LexiconError("--phone-set goes with --lexicon or --phones; for output, see --ipa")
-        lexicon = Lexicon.from_dict({}, phone_set=phone_set)
-    for each in listed(lexicon):
-        ready = ready.with_lexicon(each, phone_set=phone_set)
-    return ready
-
-
-def merged_lexicon(lexicon: Lexicons, phone_set: str | None) -> "Lexicon | PathLike | None":
-    """Several lexicons as one, a later one overriding an earlier."""
-    from tiers.phonetics.lexicon import read_lexicon
-
-    first, *others = listed(lexicon) or [None]
-    if others:
-        first = read_lexicon(first, phone_set=phone_set)
-    for each in others:
-        first = first.overridden_by(read_lexicon(each, phone_set=first.phone_set))
-    return first
 
 
 def with_text(corpus: Corpus, text: str | None) -> list[Recording]:
@@ -103,6 +72,9 @@ class Aligning:
     speaker_tiers: tuple[str, ...] = ()
     force: bool = False
     tiers: tuple[str, ...] = ()
+    said: bool = False
+    rules: "Rules | None" = None
+    base_rates: dict[str, float] | None = None
 
     def transcript(self, recording: Recording) -> str | Annotation:
         transcript = recording.transcript(self.speaker_tiers)
@@ -123,7 +95,7 @@ class Aligning:
 
     def check_tiers(self, model: "Model", recordings: Sequence[Recording]) -> None:
         """Refuse a `--tier` that neither the model nor any transcript has."""
-        made = ["words", "phones", "syllables", "said", *model.tier_names, "mismatch"]
+        made = [*model.aligner(syllables=True, said=True).tier_names, "mismatch"]
         unknown = {name for name in self.tiers if Tier(name).kind not in made}
         for recording in recordings:
             with suppress(TiersError):

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tiers.annotation import Annotation
+from tiers.batch.models import Models, Pronouncing
 from tiers.batch.notes import Notes, notes_on
 from tiers.batch.outputs import FileState, Output, digest, guard_folder, is_among, locked
 from tiers.batch.ownership import guard_writing, whereabouts
@@ -16,8 +17,6 @@ from tiers.batch.settings import (
     Lexicons,
     ModelSource,
     fingerprint,
-    listed,
-    prepare_model,
     with_text,
 )
 from tiers.batch.summaries import CHECK_COLUMNS, summarise
@@ -28,7 +27,7 @@ from tiers.files import PathLike
 from tiers.formats import read_annotation, textgrid
 
 if TYPE_CHECKING:
-    from tiers.model import Model
+    from tiers.variants.rules import Rules
 
 
 def align_corpus(
@@ -39,9 +38,13 @@ def align_corpus(
     text: str | None = None,
     lexicon: Lexicons = None,
     phone_set: str | None = None,
+    language: str | None = None,
+    letters: PathLike | None = None,
     channel: int | None = None,
     syllables: bool = False,
     ipa: bool = False,
+    said: bool = False,
+    rules: "Rules | PathLike | None" = None,
     phones: bool = False,
     speaker_tiers: Sequence[str] = (),
     force: bool = False,
@@ -53,18 +56,26 @@ def align_corpus(
 
     The folder also gets `confidences.tsv`, `guesses.dict` and `check.tsv`, whose rows, worst
     first, are the report's. A rerun skips what is done and keeps what has been corrected. With
-    `force`, no transcript or utterance is refused. With `tiers`, only those are written.
+    `force`, no transcript or utterance is refused. With `tiers`, only those are written. With
+    `rules`, words are aligned as their winning variants.
     """
-    syllables = syllables or "syllables" in tiers
-    aligning = Aligning(syllables, ipa, phones, tuple(speaker_tiers), force, tuple(tiers))
-    given = sources(corpus)
+    syllables, said = syllables or "syllables" in tiers, said or "said" in tiers
+    aligning = Aligning(syllables, ipa, phones, tuple(speaker_tiers), force, tuple(tiers), said)
+    given, pronouncing = sources(corpus), Pronouncing(lexicon, phone_set, language, letters)
     recordings = with_text(given, text)
     guard_folder(output)
-    request = fingerprint(model, *listed(lexicon), (phone_set, channel, aligning))
-    ready = prepare_model(model, lexicon, phone_set, phones=phones)
-    aligning.check_tiers(ready, recordings)
-    job = _Job(ready, Path(output), request, channel, aligning)
-    return _run(job, recordings, [*given, *listed(lexicon)], jobs, on_failure)
+    models = Models.of(model, pronouncing, recordings, phones=phones)
+    aligning.check_tiers(models.common, recordings)
+    if rules is not None:
+        from tiers.batch.variants import corpus_base_rates, read_rules
+
+        aligning = replace(aligning, rules=read_rules(rules))
+        rates = corpus_base_rates(models, aligning, recordings, channel, jobs)
+        aligning = replace(aligning, base_rates=rates)
+    options = models.pronouncing.phone_set, bool(letters), channel, aligning
+    request = fingerprint(model, *pronouncing.files, options)
+    job = _Job(models, Path(output), request, channel, aligning)
+    return _run(job, recordings, [*given, *pronouncing.files, rules], jobs, on_failure)
 
 
 def decode_corpus(
@@ -82,7 +93,9 @@ def decode_corpus(
     recordings = read_corpus(given)
     guard_folder(output)
     request = fingerprint(model, (channel, phones))
-    job = _Job(prepare_model(model, None, None), Path(output), request, channel, None, phones)
+    job = _Job(
+        Models.of(model, Pronouncing(), recordings), Path(output), request, channel, None, phones
+    )
     return _run(job, recordings, given, jobs, on_failure)
 
 
@@ -98,7 +111,7 @@ def write_textgrid(output: Output, annotation: Annotation, notes: Notes) -> None
 class _Job:
     """Brings one recording's TextGrid up to date. With no `aligning`, it decodes."""
 
-    model: "Model"
+    models: Models
     folder: Path
     request: str
     channel: int | None
@@ -141,15 +154,16 @@ class _Job:
         transcript = self.aligning.transcript(recording) if self.aligning else ""
         place = whereabouts(recording.audio, self.folder)
         inputs = self.request, place["file"], recording.channel, _content(transcript)
-        request = digest(ascii(inputs).encode())
+        request = digest(ascii((inputs, self.models.pronouncing.of(recording).language)).encode())
         if output.matches_notes and output.notes.get("request") == request:
             output.renew(place)
             return "skipped", output.notes
-        audio = recording.load(rate=self.model.sample_rate, channel=self.channel)
+        model = self.models.for_recording(recording)
+        audio = recording.load(rate=model.sample_rate, channel=self.channel)
         if self.aligning:
-            annotation = self.aligning.align(self.model, audio, transcript)
+            annotation = self.aligning.align(model, audio, transcript)
         else:
-            annotation = self.model.decode(audio, phones=self.phones)
+            annotation = model.decode(audio, phones=self.phones)
         notes = notes_on(annotation, aligned=bool(self.aligning))
         notes |= place | {"job": self.name, "request": request, "sound": audio.digest}
         write_textgrid(output, annotation, notes)

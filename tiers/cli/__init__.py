@@ -13,7 +13,7 @@ from typing import Any
 import click
 
 from tiers import __version__
-from tiers.cli import labels, measuring, models, recordings
+from tiers.cli import labels, measuring, models, recordings, variants
 from tiers.cli.messages import say
 from tiers.cli.segment import segment
 from tiers.errors import TiersError, TiersWarning, unforeseen
@@ -58,6 +58,7 @@ class _Commands(click.Group):
         recordings.decode,
         recordings.recognize,
         *measuring.COMMANDS,
+        *variants.COMMANDS,
         labels.plot,
         labels.score,
         labels.convert,

@@ -29,6 +29,8 @@ _sample_rate = click.option(
 @_tiers
 @click.option("--f0", is_flag=True, help="Draw the pitch on the spectrogram.")
 @click.option("--formants", is_flag=True, help="Draw the formants on the spectrogram.")
+@click.option("--posteriorgram", is_flag=True, help="Draw each tier's probabilities over time.")
+@options.model
 @click.option("--max-frequency", type=float, default=8000, metavar="HZ", help="Default: 8000.")
 @click.option("--title", help="Default: the recording's name.")
 @options.channel

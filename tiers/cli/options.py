@@ -33,6 +33,14 @@ speaker_tiers = click.option(
     metavar="NAME",
     help="Of a transcript with tiers, this one is speech. Repeat for several.",
 )
+force = click.option(
+    "--force", is_flag=True, help="Give every word an interval, and refuse no transcript."
+)
+
+
+def rules(**settings: Any) -> Callable[[Any], Any]:
+    help = "Variable rules, or english for the usual English ones."
+    return click.option("--rules", metavar="FILE", help=help, **settings)
 
 
 def output(metavar: str, help: str, **settings: Any) -> Callable[[Any], Any]:
@@ -44,6 +52,14 @@ output_table = output("FILE", "A .tsv or .csv file. Default: standard output.")
 
 
 def lexicons(command: Any) -> Any:
+    command = click.option(
+        "--letters", type=PATH, metavar="FILE", help="Pronounce by a table of Grapheme and IPA."
+    )(command)
+    command = click.option(
+        "--language",
+        metavar="CODE",
+        help="Pronounce this language's spelling: es, fr, hi... or auto, by a manifest's column.",
+    )(command)
     command = click.option(
         "--phone-set",
         type=click.Choice(["arpabet", "sampa", "ipa", "brent", "custom"], case_sensitive=False),

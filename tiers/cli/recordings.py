@@ -55,11 +55,11 @@ def check(output: Path | None, **settings: Any) -> None:
 @options.lexicons
 @click.option("--syllables", is_flag=True, help="Add a tier of syllables with their stress.")
 @click.option("--ipa", is_flag=True, help="Write phones in IPA.")
+@click.option("--said", is_flag=True, help="Add a tier of the phones as pronounced, in IPA.")
+@options.rules()
 @options.phones_given
 @options.speaker_tiers
-@click.option(
-    "--force", is_flag=True, help="Give every word an interval, and refuse no transcript."
-)
+@options.force
 @click.option(
     "--tier",
     "tiers",

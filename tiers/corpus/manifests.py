@@ -90,6 +90,7 @@ def _listed(folder: Path, cells: dict[str, str], companions: Companions) -> Reco
         " ".join(cells.get("text", "").split()) or None,
         companions.of(audio),
         _on_disk(folder, cells["labels"]) if cells.get("labels") else None,
+        language=cells.get("language") or cells.get("lang") or cells.get("locale") or None,
     )
 
 

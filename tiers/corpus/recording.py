@@ -49,6 +49,7 @@ class Recording:
     utterances: tuple[Turn, ...] = ()  # From Kaldi's segments, or a manifest with times.
     channel: int | None = None
     problem: str | None = None  # Why the corpus's entry cannot be loaded.
+    language: str | None = None  # A manifest's code for it.
 
     def load(self, *, rate: int | None = None, channel: int | None = None) -> Audio:
         if self.problem:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -31,8 +31,11 @@ from tiers.phonetics.lexicon import Lexicon, read_lexicon, read_word_list
 from tiers.phonetics.phone_map import PhoneMap
 from tiers.phonetics.phone_sets import IPA, PhoneSet
 from tiers.phonetics.phones import Phone
-from tiers.phonetics.transcript import Token
+from tiers.phonetics.transcript import Token, is_plainly_ipa
 from tiers.search.topology import FIRST_SPEECH_PHONE
+from tiers.variants.aligners import Occurrence, SiteAligner, VariantAligner, estimate_base_rates
+from tiers.variants.rules import Rules, read_rules
+from tiers.variants.sites import SiteFinder
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -119,6 +122,8 @@ class Model:
         ipa: bool = False,
         phones: bool = False,
         said: bool = False,
+        rules: Rules | PathLike | None = None,
+        base_rates: Mapping[str, float] | None = None,
         **layout: Any,
     ) -> Alignment:
         """The tiers `words` and `phones`, and the model's own, for a recording and its transcript.
@@ -126,10 +131,58 @@ class Model:
         `text` is words, or with `phones` a string of phones, or an annotation of utterances with
         one tier a speaker. Stretches that do not match are marked on a tier `mismatch`. Another
         recording's transcript raises a MismatchError.
+
+        With `rules`, words are aligned as the winning variants. How often each rule applies is
+        estimated from this recording, unless `base_rates` gives it.
         """
         model = self if lexicon is None else self.with_lexicon(lexicon)
+        if phones and isinstance(text, str) and is_plainly_ipa([text], model.lexicon.phone_set):
+            model = model._in_ipa
         aligner = model.aligner(syllables=syllables, ipa=ipa, phones=phones, said=said)
+        if rules is not None:
+            if base_rates is None:
+                heard = {key: value for key, value in layout.items() if key != "tiers"}
+                _, found = model.occurrences(
+                    audio, text, rules, sample_rate, channel, phones=phones, **heard
+                )
+                base_rates = estimate_base_rates(each.site for each in found)
+            finder = model.site_finder(rules)
+            aligner = VariantAligner(**vars(aligner), finder=finder, base_rates=base_rates)
         return align_transcript(aligner, audio, text, sample_rate, channel, **layout)
+
+    def occurrences(
+        self,
+        audio: AudioSource,
+        text: str | Annotation,
+        rules: Rules | PathLike,
+        sample_rate: int | None = None,
+        channel: int | None = None,
+        *,
+        phones: bool = False,
+        **layout: Any,
+    ) -> tuple[Alignment, list[Occurrence]]:
+        """An alignment, and each place in it where a rule could apply; see `find_variants`."""
+        aligner = SiteAligner(**vars(self.aligner(phones=phones)), finder=self.site_finder(rules))
+        alignment = align_transcript(aligner, audio, text, sample_rate, channel, **layout)
+        return alignment, list(aligner.occurrences(alignment))
+
+    def site_finder(self, rules: Rules | PathLike) -> SiteFinder:
+        """Rules as this model's lexicon reads them. A symbol that it lacks is a LexiconError."""
+        rules = read_rules(rules)
+        if rules not in self._site_finders:
+            self._site_finders[rules] = SiteFinder.of(rules, self.setup, self._setup_with)
+        return self._site_finders[rules]
+
+    def _setup_with(self, phones: Iterable[Phone]) -> Setup | None:
+        return self._composed(phones).setup if self.composer else None
+
+    @cached_property
+    def _in_ipa(self) -> Model:
+        return self.with_lexicon(Lexicon.from_dict({}, phone_set=IPA))
+
+    @cached_property
+    def _site_finders(self) -> dict[Rules, SiteFinder]:
+        return {}
 
     def aligner(self, **options: bool) -> Aligner:
         names = [*self.tier_names, *(FURTHER_TIERS if self.composes else ())]

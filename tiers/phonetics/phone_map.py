@@ -4,12 +4,18 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Sequence
+from copy import copy
 
 from tiers.errors import LexiconError
-from tiers.phonetics.phone_sets import PhoneSet
+from tiers.phonetics.phone_sets import CUSTOM, IPA, PhoneSet
 from tiers.phonetics.phones import Phone, nearest
 from tiers.phonetics.tier_set import PAUSE
 from tiers.phonetics.transcript import Token
+
+
+class _OrIPA(PhoneSet):
+    def phone(self, symbol: str) -> Phone | None:
+        return PhoneSet(self.name).phone(symbol) or IPA.phone(symbol)
 
 
 class PhoneMap:
@@ -33,6 +39,14 @@ class PhoneMap:
         if symbol not in self._seen:
             self._seen[symbol] = self._read(symbol)
         return self._seen[symbol]
+
+    def with_ipa(self) -> PhoneMap:
+        """A map that also reads IPA, as people write it for what their alphabet lacks."""
+        if self.written in (IPA, CUSTOM):
+            return self
+        extended = copy(self)
+        extended.written, extended._seen = _OrIPA(self.written.name), dict(self._seen)
+        return extended
 
     def string(self, symbols: Iterable[str]) -> list[int]:
         return [number for symbol in symbols for number in self[symbol]]

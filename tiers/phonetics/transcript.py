@@ -3,7 +3,7 @@
 import re
 import unicodedata
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import islice
@@ -250,6 +250,22 @@ def phone_tokens(text: str, phone_set: PhoneSet) -> list[Token]:
                 f"{symbol!r} is no {phone_set.name} phone; write phones with spaces between them"
             )
     return tokens
+
+
+def is_plainly_ipa(texts: Sequence[str], usual: PhoneSet) -> bool:
+    """Whether transcripts of phones can only be IPA, where the `usual` set was expected."""
+
+    def readable(text: str, phone_set: PhoneSet) -> bool:
+        try:
+            phone_tokens(text, phone_set)
+        except LexiconError:
+            return False
+        return True
+
+    others = [text for text in texts if not readable(text, usual) and readable(text, IPA)]
+    if all(map(str.isascii, others)):  # `hh ax l o` is more likely ARPAbet with a slip
+        others = [t for t in others if not any(s[1:] and usual.phone(s) for s in t.split())]
+    return len(others) > sum(not readable(text, IPA) and readable(text, usual) for text in texts)
 
 
 def _ipa_symbols(written: str) -> list[str]:

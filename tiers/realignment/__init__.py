@@ -1,0 +1,1 @@
+"""Aligning again around what a person has corrected."""
