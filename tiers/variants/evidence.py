@@ -31,6 +31,7 @@ class VariantCues(NamedTuple):
     duration: float  # log frames
     voiceless: float  # log frames without voice
     pause: float  # 1 before a pause, in which a closure is lost
+    clarity: float  # the mean probability of the utterance's phones, which noise lowers
     # These are relative to the sound around, so that noise and the channel count less.
     creak: float  # the periodicity that the sound leading in has lost
     dip: float  # of the level, below the sounds on both sides
@@ -105,7 +106,9 @@ class Vicinity:
             voicing = tier_posteriors(decoder, scores, 1 + decoder.inventory.tiers.index("voicing"))
             self._voiced = voicing.of("voiced") if "voiced" in voicing.elements else self._voiced
 
-    def cues(self, kept: Sequence[int], changed: Sequence[int], *, pause: bool) -> VariantCues:
+    def cues(
+        self, kept: Sequence[int], changed: Sequence[int], *, pause: bool, clarity: float
+    ) -> VariantCues:
         own, other = self._fit(tuple(kept)), self._fit(tuple(changed))
         frames = (own if kept else other).frames
         start, stop = _BESIDE + frames.start, _BESIDE + max(frames.stop, frames.start + 1)
@@ -119,6 +122,7 @@ class Vicinity:
             duration=float(np.log(min(stop - start, _LONGEST))),
             voiceless=float(np.log((1 - self._voiced[frames]).sum() + 0.3)),
             pause=float(pause),
+            clarity=clarity,
             creak=float(self._best_voice - self._periodicity[start - 3 : start + 1].mean()),
             dip=float(max(min(left.max(), right.max()) - inside.min(), 0)),
             burst=float((inside - np.minimum.accumulate(inside)).max()),

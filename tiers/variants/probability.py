@@ -16,8 +16,8 @@ Floats = NDArray[np.float64]
 # For each kind of change, the weights that turn cues into a log-likelihood ratio.
 # `recipes/variants.py --fit` prints them.
 WEIGHTS: dict[str, dict[str, float]] = {
-    "substitution": {"constant": 0.7, "contrast": 1.19, "ratio": 0.23},
-    "deletion": {"constant": 2.39, "contrast": 0.85, "duration": -1.33},
+    "substitution": {"constant": 0.7, "contrast": 1.19, "clarity": 2},
+    "deletion": {"constant": 2.39, "contrast": 0.85, "duration": -1, "clarity": 1},
     "stop deletion": {"constant": 0.31, "contrast": 1.51, "voiceless": -0.68, "pause": -1.14},
     "tap": {"constant": 3.31, "duration": -1.39, "voiceless": -1.75},
     "glottal stop": {"constant": -0.03, "creak": 2.6, "burst": -2.93},

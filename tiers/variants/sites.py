@@ -15,13 +15,16 @@ from tiers.phonetics.phone_sets import CUSTOM, IPA
 from tiers.phonetics.phones import Phone
 from tiers.search.topology import FIRST_SPEECH_PHONE
 from tiers.variants.evidence import EncodedSound, VariantCues, Vicinity
-from tiers.variants.matching import SILENT, UNKNOWN, WORD_EDGE, Match, Matcher
+from tiers.variants.matching import SILENT, UNKNOWN, WORD_EDGE, Matcher
 from tiers.variants.probability import WEIGHTS, evidence, kind_of
 from tiers.variants.rules import PAUSE, Rules, Symbols
 
 _NEIGHBOURS = 2  # phones on either side whose boundaries may move in a forced choice
 _REACH = 30  # frames of them, at the most
 _NOISE = "noise"
+
+# Gives parts that have these phones, if the model can compose them.
+SetupWith = Callable[[Iterable[Phone]], Setup | None]
 
 
 class RuleSite(NamedTuple):
@@ -81,13 +84,10 @@ def _items(searched: Searched) -> list[_Item]:
 @dataclass(frozen=True)
 class SiteFinder:
     matcher: Matcher
-    # Parts that also have these phones, if the model can compose them.
-    setup_with: Callable[[Iterable[Phone]], Setup | None]
+    setup_with: SetupWith
 
     @classmethod
-    def of(
-        cls, rules: Rules, setup: Setup, setup_with: Callable[[Iterable[Phone]], Setup | None]
-    ) -> SiteFinder:
+    def of(cls, rules: Rules, setup: Setup, setup_with: SetupWith) -> SiteFinder:
         """Symbols of the user's own are known by the model's tiers alone."""
         topology, inventory = setup.decoder.topology, setup.decoder.inventory
         if (written := setup.phone_map.written) != CUSTOM:
@@ -100,71 +100,67 @@ class SiteFinder:
         segments, items = searched.segments, _items(searched)
         written, symbols = segments.phone_map.written, [item.symbol for item in items]
         heard = np.append(0, np.cumsum(segments.heard != UNSAID)).tolist()
-        vicinities: dict[object, Vicinity] = {}
-        for match in self.matcher.matches(symbols):
-            rule, start, stop, result = match
-            if start == stop and symbols[start] == WORD_EDGE:  # at the end of the word before
-                owner = items[start - 1]._replace(position=items[start - 1].position + 1)
-            else:
-                owner = items[start]
-            number = segments.origin["pronunciation"][items[start - (owner != items[start])].row]
-            pronunciation = segments.tokens[owner.word].pronunciations[number]
+        judge = _Judge(searched, sound, self.setup_with)
+        for rule, start, stop, result in self.matcher.matches(symbols):
+            at_end = symbols[start] == WORD_EDGE  # an insertion after a word's last phone
+            _, row, word, position = items[start - at_end]
+            number = segments.origin["pronunciation"][row]
+            place = position + at_end, position + at_end + stop - start
             before, after = _neighbour(symbols, start - 1, -1), _neighbour(symbols, stop, 1)
             kind = kind_of(
-                *([written.phone(s) for s in side] for side in (symbols[start:stop], result))
+                [*map(written.phone, symbols[start:stop])], [*map(written.phone, result)]
             )
-            phones = range(heard[items[start].row], heard[items[stop].row])
-            cues = None
-            if len(phones) == items[stop].row - items[start].row:
-                cues = self._cues(searched, sound, match, phones, kind, after, vicinities)
-            place = owner.position, owner.position + stop - start
-            yield RuleSite(
-                rule, owner.word, pronunciation, *place, result, before, after, kind, cues
-            )
+            phones, cues = range(heard[items[start].row], heard[items[stop].row]), None
+            if len(phones) == items[stop].row - items[start].row and segments.heard[row] != UNSAID:
+                cues = judge.cues(phones, result, kind, pause=after == PAUSE)
+            pronunciation = segments.tokens[word].pronunciations[number]
+            yield RuleSite(rule, word, pronunciation, *place, result, before, after, kind, cues)
 
-    def _cues(
-        self,
-        searched: Searched,
-        sound: EncodedSound,
-        match: Match,
-        phones: range,
-        kind: str,
-        following: str,
-        vicinities: dict[object, Vicinity],
-    ) -> VariantCues | None:
+
+class _Judge:
+    """Makes the forced choices of one utterance. Rules for one phone share their searches."""
+
+    def __init__(self, searched: Searched, sound: EncodedSound, setup_with: SetupWith) -> None:
+        self._searched, self._sound, self._setup_with = searched, sound, setup_with
+        found = searched.found
+        spoken = found.posteriors[np.repeat(found.spoken, found.lengths), 0]
+        self._clarity = float(spoken.sum() / max(len(spoken), 1))
+        self._last: tuple[object, Vicinity] | None = None
+
+    def cues(self, phones: range, result: Symbols, kind: str, *, pause: bool) -> VariantCues | None:
+        """For these phones of the hypothesis; None if the model takes the result for the same."""
+        searched, first, stop = self._searched, phones.start, phones.stop
         found, decoder, phone_map = searched.found, searched.decoder, searched.segments.phone_map
-        edges, first, stop = found.edges, phones.start, phones.stop
+        edges, by_contrast = found.edges, "contrast" in WEIGHTS[kind]
         start = max(edges[max(first - _NEIGHBOURS, 0)], edges[first] - _REACH)
         end = min(edges[min(stop + _NEIGHBOURS, len(found.phones))], edges[stop] + _REACH)
         # A neighbour that has only a frame or two inside is left out.
         low = min(int(edges.searchsorted(start + 2, "right")) - 1, first)
         high = max(int(edges.searchsorted(end - 2)), stop)
         string = found.phones[low:high].tolist()
-        if "contrast" in WEIGHTS[kind] and (setup := self._composed(searched, match.result)):
+        if by_contrast and (setup := self._composed(result)):
             names, decoder = decoder.inventory.phones, setup.decoder
-            phone_map = setup.phone_map.with_ipa()
-            string = [
-                p if p < FIRST_SPEECH_PHONE else decoder.inventory.phones.index(names[p])
-                for p in string
-            ]
-        kept, changed = string[first - low : stop - low], phone_map.string(match.result)
-        if "contrast" in WEIGHTS[kind] and kept == changed:
+            phone_map, numbers = setup.phone_map.with_ipa(), decoder.inventory.phones.index
+            string = [p if p < FIRST_SPEECH_PHONE else numbers(names[p]) for p in string]
+        kept, changed = string[first - low : stop - low], phone_map.string(result)
+        if by_contrast and kept == changed:
             return None
-        if (key := (first, stop, decoder)) not in vicinities:
-            if len(vicinities) > 8:
-                vicinities.clear()
-            beside = string[: first - low], string[stop - low :]
-            vicinities[key] = Vicinity(decoder, sound, slice(int(start), int(end)), *beside)
-        return vicinities[key].cues(kept, changed, pause=following == PAUSE)
+        if self._last is None or self._last[0] != (first, stop, decoder):
+            frames, beside = (
+                slice(int(start), int(end)),
+                (string[: first - low], string[stop - low :]),
+            )
+            self._last = (first, stop, decoder), Vicinity(decoder, self._sound, frames, *beside)
+        return self._last[1].cues(kept, changed, pause=pause, clarity=self._clarity)
 
-    def _composed(self, searched: Searched, result: Symbols) -> Setup | None:
+    def _composed(self, result: Symbols) -> Setup | None:
         """Other parts, if the decoder lacks a phone of the result."""
-        phones = [*filter(None, map(searched.segments.phone_map.written.phone, result))]
-        names = searched.decoder.inventory.phones[FIRST_SPEECH_PHONE:]
+        phones = [*filter(None, map(self._searched.segments.phone_map.written.phone, result))]
+        names = self._searched.decoder.inventory.phones[FIRST_SPEECH_PHONE:]
         if all(phone.ipa in names for phone in phones):
             return None
         known = [phone for name in names if (phone := IPA.phone(name)) and phone.ipa == name]
-        return self.setup_with(phones + known) if len(known) == len(names) else None
+        return self._setup_with(phones + known) if len(known) == len(names) else None
 
 
 def _neighbour(symbols: list[str], at: int, step: int) -> str:
