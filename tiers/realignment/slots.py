@@ -47,11 +47,15 @@ class Corrections:
         for one, other in ((self.words, self.phones), (self.phones, self.words)):
             other.pinned &= other.fresh | ~among(edges_of(other.tier), one.vacated)
 
+    @cached_property
+    def spans(self) -> list[Span]:
+        return sorted([*self.words.spans, *self.phones.spans, *self._rooms.values()])
+
     def regions(self) -> list[Span]:
         """Around each edit: the words that it touches, and one more on each side."""
         tier = self.words.tier
         merged: list[Span] = []
-        for start, end in sorted([*self.words.spans, *self.phones.spans, *self._rooms.values()]):
+        for start, end in self.spans:
             first = int(tier.ends.searchsorted(start - SAME_TIME).clip(max=len(tier) - 1))
             last = int(tier.starts.searchsorted(end + SAME_TIME)) - 1
             span = self._limit(first, start, -1), self._limit(max(last, 0), end, 1)

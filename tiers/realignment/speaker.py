@@ -62,17 +62,13 @@ def _blank(like: Tier) -> Edits:
 
 def _changed(region: Span, new: Mapping[str, list[Interval]], corrections: Corrections) -> Span:
     """The region without the words at its ends that came out as they were."""
-    spans = [
-        (each.start, each.end)
-        for kind, own in (("words", corrections.words), ("phones", corrections.phones))
-        for old in (own.tier, own.written)
-        for each in set(new[kind]).difference(clipped(old, *region))
-    ]
-    if not spans:
-        return region
+    spans = [span for span in corrections.spans if span[0] <= region[1] and span[1] >= region[0]]
+    for kind, own in (("words", corrections.words), ("phones", corrections.phones)):
+        moved = set(new[kind]).difference(clipped(own.tier, *region))
+        spans += [(each.start, each.end) for each in moved]
     start, end = min(spans)[0], max(end for _, end in spans)
     touched = [word for word in new["words"] if word.end > start and word.start < end]
-    return touched[0].start, touched[-1].end
+    return (touched[0].start, touched[-1].end) if touched else region
 
 
 def _listed(aligner: Aligner, word: str, labels: list[str]) -> tuple[str, ...] | None:

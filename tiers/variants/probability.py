@@ -16,11 +16,11 @@ Floats = NDArray[np.float64]
 # For each kind of change, the weights that turn cues into a log-likelihood ratio.
 # `recipes/variants.py --fit` prints them.
 WEIGHTS: dict[str, dict[str, float]] = {
-    "substitution": {"constant": 0.7, "contrast": 1.19, "clarity": 2},
-    "deletion": {"constant": 2.39, "contrast": 0.85, "duration": -1, "clarity": 1},
-    "stop deletion": {"constant": 0.31, "contrast": 1.51, "voiceless": -0.68, "pause": -1.14},
-    "tap": {"constant": 3.31, "duration": -1.39, "voiceless": -1.75},
-    "glottal stop": {"constant": -0.03, "creak": 2.6, "burst": -2.93},
+    "substitution": {"constant": -0.59, "contrast": 1.76, "clarity": 2.01},
+    "deletion": {"constant": 0.86, "contrast": 0.94, "duration": -0.73, "clarity": 1.27},
+    "stop deletion": {"constant": 0.28, "contrast": 1.54, "voiceless": -0.66, "pause": -1.19},
+    "tap": {"constant": 3.48, "duration": -1.06, "voiceless": -2.42},
+    "glottal stop": {"constant": 0.15, "creak": 2.01, "burst": -3.4},
 }
 # Standard deviations, in log odds, of what is believed before any token is heard.
 _RULE_SPREAD, _GROUP_SPREAD, _REFIT_SPREAD = 2.0, 0.7, 0.7
