@@ -62,7 +62,8 @@ def test_one_move_carries_the_other_tiers(model, name, options):
     after = realigned(model, edited)
     assert_nested(after)
     assert after["words"].starts[word] == time
-    assert all(time in tier.starts and old not in tier.starts for tier in after)
+    # Voicing is measured, so it stays with the sound.
+    assert all(time in t.starts and old not in t.starts for t in after if t.name != "voicing")
     for kind in {"words", "phones", "syllables"}.intersection(before.names):
         assert after[kind].labels == before[kind].labels
     start, end = before["words"].starts[word - 2], before["words"].ends[word + 1]

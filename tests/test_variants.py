@@ -22,7 +22,7 @@ from tiers.variants.probability import logistic, prior_log_odds, refit
 MIS_SPELT = tiers.Lexicon.from_dict({"selfish": "M EH1 L F IH0 SH K", "to": "T UW1"})
 RULES = Rules.from_text(
     "m: M > S / # _ EH1\nk: K > - / _ #\nsh: SH > N\nextra: - > M+AA1 / EH1 _ L+F\n"
-    "lost: EH1 > - / _ L+F"
+    "lost: F > - / L _"
 )
 
 
