@@ -129,17 +129,25 @@ def mis_spelt(model: tiers.Model, text: str) -> tiers.Lexicon:
 
 
 def fitted(tokens: list[Labelled]) -> dict[str, dict[str, float]]:
-    """With both outcomes weighed alike, the log odds of a regression are a likelihood ratio."""
-    weights = {}
-    for kind, (_, *names) in WEIGHTS.items():
-        own = [token for token in tokens if token.site.kind == kind]
-        cues = [[getattr(token.site.cues, name) for name in names] for token in own]
-        fit = LogisticRegression(C=0.5, class_weight="balanced")
-        worth = [MIS_SPELT_WORTH if token.mis_spelt else 1 for token in own]
-        fit.fit(cues, [token.applied for token in own], sample_weight=worth)
-        values = np.append(fit.intercept_, fit.coef_).round(2).tolist()
-        weights[kind] = dict(zip(("constant", *names), values, strict=True))
+    weights = {
+        kind: regression([token for token in tokens if token.site.kind == kind], names)
+        for kind, (_, *names) in WEIGHTS.items()
+    }
+    # Read speech releases most stops and conversation few. So a burst may count against a glottal
+    # stop, but its absence must not count for one: the constant is that of creak alone.
+    own = [token for token in tokens if token.site.kind == "glottal stop"]
+    weights["glottal stop"] |= regression(own, ["creak"])
     return weights
+
+
+def regression(tokens: list[Labelled], names: list[str]) -> dict[str, float]:
+    """With both outcomes weighed alike, its log odds are a likelihood ratio."""
+    cues = [[getattr(token.site.cues, name) for name in names] for token in tokens]
+    worth = [MIS_SPELT_WORTH if token.mis_spelt else 1 for token in tokens]
+    fit = LogisticRegression(C=0.5, class_weight="balanced")
+    fit.fit(cues, [token.applied for token in tokens], sample_weight=worth)
+    values = np.append(fit.intercept_, fit.coef_).round(2).tolist()
+    return dict(zip(("constant", *names), values, strict=True))
 
 
 def report(tokens: list[Labelled], training: list[Labelled]) -> None:

@@ -19,6 +19,7 @@ from tiers.search.joint import timed_path
 
 _STEPS = 2  # of the level in each frame: short enough to show a burst
 _BESIDE = 4  # frames on either side, in which a vowel reaches its level
+_RIPPLE = 0.2  # of the range of levels: a smaller rise is no burst
 _HOPELESS = -300.0  # the score of a string that its frames cannot hold
 _LONGEST = 20  # frames; beyond that a longer phone says nothing more
 
@@ -35,7 +36,7 @@ class VariantCues(NamedTuple):
     # These are relative to the sound around, so that noise and the channel count less.
     creak: float  # the periodicity that the sound leading in has lost
     dip: float  # of the level, below the sounds on both sides
-    burst: float  # the level's greatest rise inside
+    burst: float  # the level's greatest rise inside, beyond a ripple
 
 
 class EncodedSound:
@@ -125,7 +126,7 @@ class Vicinity:
             clarity=clarity,
             creak=float(self._best_voice - self._periodicity[start - 3 : start + 1].mean()),
             dip=float(max(min(left.max(), right.max()) - inside.min(), 0)),
-            burst=float((inside - np.minimum.accumulate(inside)).max()),
+            burst=max(float((inside - np.minimum.accumulate(inside)).max()) - _RIPPLE, 0),
         )
 
     def _fit(self, middle: tuple[int, ...]) -> _Fit:

@@ -20,7 +20,7 @@ WEIGHTS: dict[str, dict[str, float]] = {
     "deletion": {"constant": 0.86, "contrast": 0.94, "duration": -0.73, "clarity": 1.27},
     "stop deletion": {"constant": 0.28, "contrast": 1.54, "voiceless": -0.66, "pause": -1.19},
     "tap": {"constant": 3.48, "duration": -1.06, "voiceless": -2.42},
-    "glottal stop": {"constant": 0.15, "creak": 2.01, "burst": -3.4},
+    "glottal stop": {"constant": -0.47, "creak": 2.35, "burst": -3.25},
 }
 # Standard deviations, in log odds, of what is believed before any token is heard.
 _RULE_SPREAD, _GROUP_SPREAD, _REFIT_SPREAD = 2.0, 0.7, 0.7
