@@ -74,7 +74,8 @@ class Learner:
         pools = maker.pools(recordings, settings.pool_frames, len(rates), seed, jobs)
         steps = zip(pools, rates, strict=True)
         for pool, rate in tqdm(steps, "learning", len(rates), leave=False, disable=None, unit=""):
-            self._learn_from(pool, rate)
+            for _ in range(settings.passes):
+                self._learn_from(pool, rate)
         return replace(self._decoder, acoustics=self._acoustics())
 
     def _learn_from(self, pool: Pool, rate: float) -> None:

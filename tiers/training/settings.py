@@ -27,6 +27,7 @@ class Settings:
     doubt: float = 0.75  # see Ranking; a model of one voice fits its words closely
     # Learning
     frames: int = 5_000_000  # distorted frames shown to the network in all
+    passes: int = 1  # over each pool of them
     batch_size: int = 256
     rate: float = 3e-3
     weight_decay: float = 1e-4
@@ -65,8 +66,8 @@ class Settings:
     @classmethod
     def on_a_base(cls, n_frames: int) -> Settings:
         """For a head that starts from a shipped model's, and so needs far fewer steps."""
-        frames = min(max(20 * n_frames, 50_000), 900_000 + 2 * n_frames)
-        return replace(cls.for_corpus(n_frames), frames=frames, rate=1e-3, masked_bands=0)
+        frames = min(max(8 * n_frames, 20_000), 300_000 + 2 * n_frames)
+        return replace(cls.for_corpus(n_frames), frames=frames, passes=3, rate=1e-3)
 
     @classmethod
     def for_adaptation(cls, n_frames: int) -> Settings:
