@@ -1,4 +1,4 @@
-"""Other languages: field recordings, Common Voice with no lexicon, and composed against nearest phones.
+"""Other languages: field recordings, Common Voice, and composed against nearest phones.
 
     python recipes/languages.py CORPORA [--model MODEL]
 

@@ -8,7 +8,7 @@ large.tiers and bundled.tiers, and 6 GB of working files from which an interrupt
 It needs the extra [recipes], and eSpeak NG.
 
 The first labels and the English states come from a small network trained from nothing, or --start.
-The large model then learns from those labels and relabels the speech, twice, learning on from each. The bundled
+The large model learns from those labels, and twice relabels the speech and learns on. The bundled
 one learns what the large one hears in clean speech, from distorted copies.
 """
 

@@ -2,7 +2,7 @@
 
     python recipes/said.py CORPORA [--model MODEL]
 
-For a wrong lexicon, one phone of a word is written as another, and the tier that tells the two apart
+For a wrong lexicon, one phone of a word is written as another. The tier that tells the two apart
 must show the one that was said for most of that phone's time.
 """
 

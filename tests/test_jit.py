@@ -48,3 +48,13 @@ def test_with_nowhere_to_write_the_notice_names_the_way_out(tmp_path):
     (tmp_path / "__pycache__").touch()
     (tmp_path / "home").touch()
     assert "NUMBA_CACHE_DIR" in notices(tmp_path)
+
+
+def test_a_numba_whose_insides_differ_still_loads_its_cache(tmp_path, monkeypatch):
+    notices(tmp_path)
+    breakage = "import numba.core.cpu, numba.core.runtime as r; del r.rtsys; import program"
+    command = [sys.executable, "-B", "-c", breakage]
+    monkeypatch.setenv("PYTHONPATH", str(ROOT))
+    monkeypatch.delenv("NUMBA_CACHE_DIR", raising=False)
+    result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert (result.stdout, result.stderr) == ("42 1.0\n", "")

@@ -10,7 +10,14 @@ from hypothesis import strategies as st
 from tiers.errors import SearchError
 from tiers.phonetics.tier_set import parse_tier_set
 from tiers.search.joint import Product, pdfs_of, timed_path
-from tiers.search.lattice import DELETED, Costs, Variant, confusion_network, transcript, word_tree
+from tiers.search.lattice import (
+    DELETED,
+    TranscriptCosts,
+    Variant,
+    confusion_network,
+    transcript,
+    word_tree,
+)
 from tiers.search.topology import CENTRE, GARBAGE_PHONE, LEADS, TRAILS, build_topology
 
 TIERS = parse_tier_set(
@@ -179,7 +186,7 @@ def test_garbage_passes_over_many_missing_words_in_few_frames():
     topology, inventory = build_topology(TIERS, with_tiers=False)
     scores = scores_for(topology, inventory, "a" * 30 + "z" * 30)
     words = [[([A], 0.0)], *[[([T], 0.0)]] * 300, [([Z], 0.0)]]
-    lattice, origin = transcript(words, Costs(2, 36, 5))
+    lattice, origin = transcript(words, TranscriptCosts(2, 36, 5))
     [path] = Product(lattice, topology, lags=False).paths(scores)
     assert set(origin["word"][path.nodes[lattice.phones[path.nodes] > GARBAGE_PHONE]]) == {0, 301}
     assert np.sum(lattice.phones[path.nodes] == GARBAGE_PHONE) < 12

@@ -84,4 +84,4 @@ def test_no_two_classes_have_one_name():
             if isinstance(node, ast.ClassDef):
                 homes[node.name.lstrip("_")].append(module)
     twice = {name: modules for name, modules in homes.items() if len(modules) > 1}
-    assert twice.keys() <= {"Costs", "Scores", "Token"}, twice
+    assert twice == {}

@@ -12,6 +12,7 @@ from shipped.speech import ENGLISH, Utterance
 from tiers.acoustic.calibration import Calibration
 from tiers.acoustic.encoders import MelBands
 from tiers.acoustic.model import AcousticModel
+from tiers.acoustic.network import RoundedNetwork
 from tiers.alignment.junctions import broad_classes
 from tiers.alignment.refiner import BoundaryRefiner
 from tiers.model.composition import RARE_VARIANT, Composer, cautious
@@ -41,7 +42,8 @@ def assemble(
         encoder, net.hidden_layer(), net.terms, vectors, UNFITTED, BoundaryRefiner.untrained([None])
     )
     weights, topology = decoder.acoustics.stream_weights, english.topology
-    parts = encoder, composer.head(english.terms, english.log_priors), topology.stream_edges
+    head = RoundedNetwork.from_arrays(composer.head(english.terms, english.log_priors).arrays())
+    parts = encoder, head, topology.stream_edges
     acoustics = AcousticModel(*parts, english.log_priors, weights, calibration=UNFITTED)
     odds = np.full_like(decoder.bigram, FIRST_VARIANT_ODDS)
     if spoken := [

@@ -23,7 +23,7 @@ HARDER = replace(DISTORTION, clean_share=0.15, babble_share=0.4, telephone_share
 def trials(
     setup: Setup, utterances: list[Utterance], random: np.random.Generator
 ) -> Iterator[Trial]:
-    """Each utterance in a distorted copy, and a few of its words alone, as turns are often short."""
+    """Each utterance in a distorted copy, and a few of its words alone, as in a short turn."""
     decoder, others = setup.decoder, [each.samples() for each in utterances[:30]]
     for utterance in utterances:
         samples, words = utterance.samples(), setup.phone_map.words(utterance.tokens)

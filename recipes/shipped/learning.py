@@ -163,7 +163,9 @@ def loss_of(batch, outputs: Outputs, teacher: Outputs | None) -> tuple[torch.Ten
     hidden = outputs.net.hidden(outputs.net(bands.view(-1, ROW, BANDS), heard))
     groups = [(name, len(list(group))) for name, group in groupby(name for name, _ in batch)]
     total, phones, start = 0.0, 0.0, 0
-    for (name, count), own in zip(groups, hidden.split([count for _, count in groups])):
+    for (name, count), own in zip(
+        groups, hidden.split([count for _, count in groups]), strict=True
+    ):
         part, start = (
             {k: v[start : start + count].flatten(0, 1) for k, v in data.items()},
             start + count,
@@ -189,7 +191,7 @@ def loss_of(batch, outputs: Outputs, teacher: Outputs | None) -> tuple[torch.Ten
             if teacher:
                 taught = -(soft[k].softmax(1, dtype=torch.float32) * logs).sum(1)
                 losses = torch.lerp(losses, taught, soft_share)
-            # Outputs that sum to 1 by themselves are true LLRs, and scikit-learn can go on from them.
+            # Outputs that sum to 1 are true LLRs, and scikit-learn can go on from them.
             excess = streams[k][:, 0].float() - logs[:, 0]
             total = (
                 total

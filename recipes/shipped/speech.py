@@ -105,7 +105,7 @@ def _toneless(token: Token, written: PhoneSet) -> Token:
 
 
 def _voicing(audio: tiers.Audio, bands: MelBands) -> np.ndarray:
-    """The mean of a pitch tracker's decision, which is steady, and the periodicity's, which is prompt."""
+    """The mean of a pitch tracker's steady decision and the periodicity's prompt one."""
     odds = bands.cues(bands.frames(audio.samples)).voice_odds
     pitched = np.isfinite(track_pitch(tiers.load_audio(audio, rate=RATE // 2)).hertz)
     return ((np.resize(pitched, len(odds)) + 1 / (1 + np.exp(-odds))) / 2).astype(np.float16)

@@ -16,7 +16,7 @@ _VOICE_WEIGHT = 2.0
 _NEGLIGIBLE = 9.0  # a pdf this far below the best adds nothing to a sum of probabilities
 
 
-class Scores(Protocol):
+class FrameScores(Protocol):
     """A recording's (frames, pdfs + 1) scores, a slice at a time: an array, or a lazy one."""
 
     def __len__(self) -> int: ...
@@ -41,7 +41,7 @@ class AcousticModel:
     # that began as the dictionary's, so these also hear the periodicity, if the encoder has it.
     voicing: NDArray[np.int8] | None = field(default=None, kw_only=True)
 
-    def listen(self, samples: NDArray[np.float32]) -> Scores:
+    def listen(self, samples: NDArray[np.float32]) -> FrameScores:
         """Encode 16 kHz samples. Their scores, which take more room, are made on demand."""
         return _LazyScores(self, self.encoder.frames(samples, self.head.context))
 
@@ -55,7 +55,7 @@ class AcousticModel:
         _scale(scores, self.edges, self.log_priors, self.stream_weights)
         # Every stream of garbage reads the last column.
         share = self.calibration.garbage_share / (len(self.edges) - 1)
-        scores[:, -1] = share * self.ceiling(scores)
+        scores[:, -1] = share * self._best_sums(scores)
         return scores
 
     def posteriors(
@@ -67,6 +67,10 @@ class AcousticModel:
 
     def ceiling(self, scores: NDArray[np.float32]) -> NDArray[np.float32]:
         """The most that any state could score on each frame."""
+        share = self.calibration.garbage_share / (len(self.edges) - 1)
+        return scores[:, -1] / np.float32(share) if share else self._best_sums(scores)
+
+    def _best_sums(self, scores: NDArray[np.float32]) -> NDArray[np.float32]:
         return np.maximum.reduceat(scores[:, :-1], self.edges[:-1], axis=1).sum(1)
 
 

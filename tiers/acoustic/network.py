@@ -4,12 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tiers.acoustic.interfaces import Arrays, Head
+from tiers.acoustic.runtime import Dense, Program
 from tiers.io.archive import checked
 from tiers.util.jit import kernel
 
@@ -80,6 +83,27 @@ class Network(Head):
             [checked(arrays, f"weights{i}", "f4", (None, None)) for i in layers],
             [checked(arrays, f"biases{i}", "f4", (None,)) for i in layers],
         )
+
+
+class RoundedNetwork(Network):
+    """The same on ONNX Runtime with 8-bit products, for a head that reads one frame at a time."""
+
+    name = "8-bit perceptron"
+
+    def log_joint(self, frames: NDArray[np.float32], out: NDArray[np.float32]) -> None:
+        for start in range(0, len(out), _BLOCK):
+            block = slice(start, start + _BLOCK)
+            [out[block]] = self._session.run(None, {"frames": frames[block]})
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.window, self.weights, self.biases)
+
+    @cached_property
+    def _session(self) -> Any:
+        program, rows = Program("frames"), "frames"
+        for number, layer in enumerate(map(Dense.rounded, self.weights, self.biases)):
+            rows = program.dense(program.apply("Relu", rows) if number else rows, layer)
+        return program.session(rows)
 
 
 def splice(

@@ -33,11 +33,12 @@ def concerns(
     tokens, words, times = segments.tokens, segments.words, segments.times.tolist()
     garbage = np.append(found.untranscribed, False)[segments.heard]
     doubts = _other_phones(segments, decoder, found)
+    by_word = np.nan_to_num(confidences).tolist()
     accounted = 0  # for the words before this one
     runs = run_edges(words).tolist()
     for first, stop in pairwise(runs):
         if (word := int(words[first])) >= 0:
-            accounted, sure = word + 1, float(np.nan_to_num(confidences[word]))
+            accounted, sure = word + 1, by_word[word]
             if sure < DOUBTFUL and not tokens[word].noise:
                 doubts.append(
                     Concern(times[first], times[stop], tokens[word].text, sure, POOR_MATCH)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from tiers.acoustic.calibration import Calibration
 from tiers.acoustic.durations import Durations
-from tiers.acoustic.model import AcousticModel, Scores
+from tiers.acoustic.model import AcousticModel, FrameScores
 from tiers.alignment import departures
 from tiers.alignment.hypothesis import Hypothesis, TieredHypothesis
 from tiers.search.joint import MAX_SHIFT, Product, StatePath, pdfs_of, run_edges, timed_path
@@ -44,7 +44,7 @@ class Decoder:
     def calibration(self) -> Calibration:
         return self.acoustics.calibration
 
-    def decode(self, recording: Scores) -> TieredHypothesis:
+    def decode(self, recording: FrameScores) -> TieredHypothesis:
         """The likeliest phones and tiers, with no transcript."""
         pieces, start = [], 0
         while start < len(recording):

@@ -21,9 +21,6 @@ _WORTH_TRYING = 0.4  # of a variant's cost, which it must seem to gain
 _CLEARLY_HEARD = 4.0  # the gain over its neighbours of a phone that cannot have been deleted
 
 _CHANGE_COST = 2.0
-_VOICED_OR_NOT = Graph.from_arcs(
-    [0, 1], [0, 0, 1, 1], [0, 1, 0, 1], [0, -_CHANGE_COST, -_CHANGE_COST, 0], [0, 0], [0, 0]
-)
 
 
 def proposals(
@@ -84,5 +81,7 @@ def voicing(
     agrees = expected[:, None] == np.array(choices)
     scores = np.log(np.stack(posteriors, axis=1) + 1e-4) + cost * agrees
     sounding = agrees.any(1)
-    heard = viterbi(_VOICED_OR_NOT, scores * sounding[:, None]).states
+    weights = [0, -_CHANGE_COST, -_CHANGE_COST, 0]
+    either = Graph.from_arcs([0, 1], [0, 0, 1, 1], [0, 1, 0, 1], weights, [0, 0], [0, 0])
+    heard = viterbi(either, scores * sounding[:, None]).states
     return np.where(sounding, np.take(choices, heard), expected).astype(np.int32)

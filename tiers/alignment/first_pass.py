@@ -13,7 +13,7 @@ from tiers.alignment.decoder import Decoder
 from tiers.alignment.hypothesis import Hypothesis
 from tiers.errors import SearchError
 from tiers.search.joint import Product, run_edges
-from tiers.search.lattice import Costs, Pronunciations, transcript
+from tiers.search.lattice import Pronunciations, TranscriptCosts, transcript
 from tiers.search.topology import PAUSE_PHONE
 
 _BEAM, _WIDE_BEAM = 40.0, 250.0
@@ -34,9 +34,9 @@ def first_pass(
     The bare transcript is searched first: garbage can only win where that scores worse.
     """
     calibration = decoder.calibration
-    costs = Costs(calibration.pause_cost, calibration.garbage_cost, calibration.skip_cost)
+    costs = TranscriptCosts(calibration.pause_cost, calibration.garbage_cost, calibration.skip_cost)
     with suppress(SearchError):
-        bare = search(decoder, scores, words, Costs(costs.pause), _BEAM)
+        bare = search(decoder, scores, words, TranscriptCosts(costs.pause), _BEAM)
         if deepest_dip(bare, calibration.garbage_share) < 0.7 * calibration.garbage_cost:
             return bare
     found = search(decoder, scores, words, costs, _WIDE_BEAM)
@@ -52,14 +52,16 @@ def forced(
     decoder: Decoder, scores: NDArray[np.float32], words: Sequence[Pronunciations]
 ) -> Hypothesis:
     """The words and pauses alone."""
-    return search(decoder, scores, words, Costs(decoder.calibration.pause_cost), _WIDE_BEAM)
+    return search(
+        decoder, scores, words, TranscriptCosts(decoder.calibration.pause_cost), _WIDE_BEAM
+    )
 
 
 def search(
     decoder: Decoder,
     scores: NDArray[np.float32],
     words: Sequence[Pronunciations],
-    costs: Costs,
+    costs: TranscriptCosts,
     beam: float,
 ) -> Hypothesis:
     lattice, origin = transcript(words, costs)
@@ -103,7 +105,7 @@ def _put_back(
     stop = found.edges[beside.max(initial=between.stop - 1) + 1]
     calibration, first = decoder.calibration, max(before, 0)
     garbage = calibration.garbage_cost if room > _SLOWEST * n_phones else None
-    costs = Costs(calibration.pause_cost, garbage)
+    costs = TranscriptCosts(calibration.pause_cost, garbage)
     inner = search(decoder, scores[start:stop], words[first : after + 1], costs, _WIDE_BEAM)
     inner = inner.renumbered(np.arange(first, after + 2))
     return Hypothesis.joined([found.between(0, start), inner, found.between(stop, len(scores))])

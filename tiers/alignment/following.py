@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from tiers.acoustic.model import Scores
+from tiers.acoustic.model import FrameScores
 from tiers.alignment import confidence
 from tiers.alignment.decoder import WINDOW, Decoder, safe_cut
 from tiers.alignment.first_pass import FASTEST, first_pass, phone_counts
@@ -24,7 +24,7 @@ _BESIDE_A_LEAP = 25  # words at each end of it that are searched, as the skimmin
 
 def follow(
     decoder: Decoder,
-    recording: Scores,
+    recording: FrameScores,
     words: Sequence[Pronunciations],
     *,
     refuse: bool = True,
@@ -57,7 +57,7 @@ def follow(
 
 
 def _windows(
-    decoder: Decoder, recording: Scores, words: Sequence[Pronunciations], leave_out: bool
+    decoder: Decoder, recording: FrameScores, words: Sequence[Pronunciations], leave_out: bool
 ) -> Iterator[tuple[NDArray[np.float32], Hypothesis, range]]:
     """Each window's scores, first pass and words.
 
@@ -88,7 +88,7 @@ def _windows(
 
 
 def _believed(waypoints: list[Waypoint], n_phones: NDArray[np.int64]) -> list[Waypoint]:
-    """Where most of the text was followed, a stretch of garbage is the words that it has room for."""
+    """Where most of the text was followed, garbage is the words that it has room for."""
     if np.mean([point.in_text for point in waypoints]) < 0.5:
         return waypoints
     points, totals = [Waypoint(0, 0, True), *waypoints], np.append(0, np.cumsum(n_phones))

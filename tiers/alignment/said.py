@@ -11,7 +11,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from tiers.acoustic.model import Scores
+from tiers.acoustic.model import FrameScores
 from tiers.alignment.decoder import WINDOW, Decoder
 from tiers.alignment.hypothesis import TieredHypothesis
 from tiers.alignment.segments import UNSAID, Segments
@@ -53,7 +53,7 @@ class _Sound:
 
 
 def said_tier(
-    segments: Segments, decoder: Decoder, found: TieredHypothesis, scores: Scores, audio: Audio
+    segments: Segments, decoder: Decoder, found: TieredHypothesis, scores: FrameScores, audio: Audio
 ) -> Tier:
     """An interval for each of `phones`, and one more where a glottal stop begins a vowel."""
     sounds = list(_sounds(segments, decoder, found))
@@ -110,8 +110,8 @@ def _with_diacritics(sound: _Sound, shown: Counter[str]) -> str:
     marks += _VOICED * (not phone.voiced and shown["voiced"] > most)
     marks += _NASAL * (not phone.nasalised and shown["nasalised"] > most)
     marks += _UNRELEASED * (phone.manner == "stop" and shown["closure"] > 0 == shown["release"])
-    first, *rest = unicodedata.normalize("NFD", sound.label) if sound.label != "ç" else "ç"
-    return "".join((first, *(mark for mark in marks if mark not in rest), *rest))
+    letters = unicodedata.normalize("NFD", sound.label)
+    return letters[0] + "".join(mark for mark in marks if mark not in letters) + letters[1:]
 
 
 def _weakened_stop(before: _Sound, stop: _Sound, shown: Counter[str]) -> str | None:
@@ -131,7 +131,7 @@ def _glottal_onset(vowel: _Sound, periodic: NDArray[np.float32]) -> float:
     return round((vowel.end - vowel.start) * settled / len(periodic), 5)
 
 
-def _raising(decoder: Decoder, scores: Scores) -> NDArray[np.float32]:
+def _raising(decoder: Decoder, scores: FrameScores) -> NDArray[np.float32]:
     """For each frame, how much more like [ɪ] it is than like [ʌ]."""
     phones = decoder.inventory.phones
     if not {"ə", "ɪ", "ʌ"} <= set(phones):
@@ -143,6 +143,6 @@ def _raising(decoder: Decoder, scores: Scores) -> NDArray[np.float32]:
 def _merge_syllabic(vowel: _Sound, consonant: _Sound) -> None:
     """A schwa that lasts no longer than a transition leaves its syllable to the sonorant."""
     brief = vowel.end - vowel.start < _LONGEST_TRANSITION
-    if brief and vowel.word == consonant.word and vowel.label[:1] in ("ə", "ɨ"):
-        if syllabic := {"l": f"l{_SYLLABIC}", "n": f"n{_SYLLABIC}", "ɹ": "ɚ"}.get(consonant.label):
-            vowel.label, consonant.label = "", syllabic
+    syllabic = {"l": f"l{_SYLLABIC}", "n": f"n{_SYLLABIC}", "ɹ": "ɚ"}.get(consonant.label)
+    if syllabic and brief and vowel.word == consonant.word and vowel.label[:1] in ("ə", "ɨ"):
+        vowel.label, consonant.label = "", syllabic

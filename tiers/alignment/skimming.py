@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tiers.acoustic.model import Scores
+from tiers.acoustic.model import FrameScores
 from tiers.alignment.decoder import Decoder
 from tiers.search.lattice import Pronunciations
 from tiers.search.topology import GARBAGE_PHONE, PAUSE_PHONE
@@ -40,7 +40,9 @@ class Waypoint(NamedTuple):
     in_text: bool  # if not, the path was in garbage
 
 
-def skim(decoder: Decoder, recording: Scores, words: Sequence[Pronunciations]) -> list[Waypoint]:
+def skim(
+    decoder: Decoder, recording: FrameScores, words: Sequence[Pronunciations]
+) -> list[Waypoint]:
     """A waypoint every five seconds."""
     cost = round(decoder.calibration.garbage_cost) * _UNIT
     strings = [[PAUSE_PHONE], *(word[0][0] if word else [GARBAGE_PHONE] for word in words)]

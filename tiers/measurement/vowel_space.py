@@ -29,7 +29,7 @@ _INKS = [*colormaps["tab10"].colors, *colormaps["tab20b"].colors[::2]]  # type: 
 Cells = Mapping[str, Any]
 
 
-class _Token(NamedTuple):
+class _Vowel(NamedTuple):
     speaker: str
     vowel: str
     f2: float
@@ -60,7 +60,7 @@ def plot_vowels(
             raise TiersError(f"{name}: has no formants for {missing[0]!r}")
         rows = [row for row, own in zip(rows, named, strict=True) if not wanted or own & {*wanted}]
     tokens = [
-        _Token(
+        _Vowel(
             _text(row, "speaker"),
             _text(row, "ipa") or _text(row, "phone"),
             *(_number(place, row, axis) for axis in axes),

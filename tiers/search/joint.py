@@ -118,6 +118,7 @@ def timed_path(
     if opened or closed:  # An added pause is only context: its own states are out of bounds.
         added = (places != inside)[product.states.nodes(slice(None))]
         product.graph.initial[added] = product.graph.final[added] = -np.inf
-    beam = _LAG_BEAM + max((variant.cost for variant in variants), default=0)
+    # A variant pays its cost at once, and earns it back frame by frame.
+    beam = _LAG_BEAM + min(max((variant.cost for variant in variants), default=0), _LAG_BEAM / 2)
     path = product.paths(scores, beam=beam, windows=windows)[0]
     return path._replace(nodes=places[path.nodes]), lattice.phones[path.nodes]

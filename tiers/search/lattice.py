@@ -42,7 +42,7 @@ class Lattice(NamedTuple):
         return cls(nodes, *arcs, np.asarray(weights, np.float32), ends[0], ends[1])
 
 
-class Costs(NamedTuple):
+class TranscriptCosts(NamedTuple):
     """What a transcript's lattice charges, in the units of the scores. None forbids the step."""
 
     pause: float
@@ -124,7 +124,9 @@ def word_tree(words: Iterable[Pronunciations]) -> tuple[Lattice, NDArray[np.int3
     return Lattice.of(phones, parents, targets, weights, [0], table[:, 0]), origin
 
 
-def transcript(words: Sequence[Pronunciations], costs: Costs) -> tuple[Lattice, NDArray[np.void]]:
+def transcript(
+    words: Sequence[Pronunciations], costs: TranscriptCosts
+) -> tuple[Lattice, NDArray[np.void]]:
     """The words in order, with optional pauses; and each node's ORIGIN.
 
     Where the costs allow, a path may also leave the transcript between any two words, for sound
@@ -138,7 +140,7 @@ def transcript(words: Sequence[Pronunciations], costs: Costs) -> tuple[Lattice, 
 
     def add(string: Sequence[int], word: int, pronunciation: int) -> int:
         phones.extend(string)
-        origin.extend((word, pronunciation, position) for position in range(len(string)))
+        origin.extend([(word, pronunciation, position) for position in range(len(string))])
         return len(phones) - len(string)
 
     for word in range(len(words) + 1):

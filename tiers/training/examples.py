@@ -41,6 +41,7 @@ class Example:
     words: Sequence[Pronunciations] = ()
     phones: NDArray[np.int32] | None = None
     times: NDArray[np.float64] | None = None
+    channel: int | None = None
     steps: Steps | None = None  # the latest alignment, padding included
 
 
@@ -55,10 +56,12 @@ class TrainingRecording:
 
     def sounds(self) -> Iterator[tuple[Example, NDArray[np.float32], int]]:
         """Each example's samples, and the frames of silence that were put before them."""
-        samples = self.recording.load(rate=RATE).samples
-        if not samples.any():
+        channels = {example.channel for example in self.examples}
+        heard = {each: self.recording.load(rate=RATE, channel=each).samples for each in channels}
+        if not any(samples.any() for samples in heard.values()):
             raise AudioError(f"{self.recording.audio}: the recording is silent")
         for example in self.examples:
+            samples = heard[example.channel]
             stop = None if example.end is None else round(example.end * RATE)
             piece = samples[max(round(example.start * RATE), 0) : stop]
             before, after = _trimmed_ends(piece) * _PADDING
@@ -124,11 +127,18 @@ class _Read:
 
 def _numbered(supervision: Supervision, phone_map: PhoneMap) -> Example:
     if not supervision.phones:
-        return Example(supervision.start, supervision.end, phone_map.words(supervision.tokens))
+        return Example(
+            supervision.start,
+            supervision.end,
+            phone_map.words(supervision.tokens),
+            channel=supervision.channel,
+        )
     others: dict[str, Iterable[int]] = {"": [PAUSE_PHONE], UNKNOWN_SOUND: [GARBAGE_PHONE]}
     phones, times = [], [0.0]
     for phone in supervision.phones:
         numbers = list(others.get(phone.label) or phone_map[phone.label])
         phones += numbers
         times += np.linspace(phone.start, phone.end, len(numbers) + 1)[1:].tolist()
-    return Example(phones=np.array(phones, np.int32), times=np.array(times))
+    return Example(
+        phones=np.array(phones, np.int32), times=np.array(times), channel=supervision.channel
+    )

@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from tiers.acoustic.model import Scores
+from tiers.acoustic.model import FrameScores
 from tiers.alignment.decoder import WINDOW, Decoder
 from tiers.alignment.first_pass import forced
 from tiers.alignment.following import follow
@@ -39,7 +39,7 @@ def label_edges(example: Example, padding: int, n_frames: int) -> NDArray[np.int
 
 
 def align_example(
-    decoder: Decoder, example: Example, scores: Scores, padding: int, *, trusting: bool = True
+    decoder: Decoder, example: Example, scores: FrameScores, padding: int, *, trusting: bool = True
 ) -> TieredHypothesis:
     """For time-aligned labels, a phone's `word` is its label's index.
 

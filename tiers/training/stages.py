@@ -75,7 +75,9 @@ def train(
 
         if tier_set is not None:
             raise ModelError("the paper preset has its own four tiers: leave out the tier file")
-        return train_paper(listed, words, jobs=jobs, seed=seed, on_failure=on_failure)
+        return train_paper(
+            listed, words, phones=phones, jobs=jobs, seed=seed, on_failure=on_failure
+        )
 
     if preset == "gaussian" or str(base) in ("none", "None"):
         base = None

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache, partial
 from typing import Any, TypeVar, cast
 
@@ -37,6 +38,26 @@ class _CompileListener(event.Listener):
 event.register("numba:compile", _CompileListener())
 
 
+def _load_quickly(compiled: Any) -> None:
+    """Before it loads compiled code, numba imports its whole compiler: a third of a short command.
+
+    That code needs only the runtime, as long as it hashes no strings. This uses numba's private
+    names, so whatever goes wrong leaves its own way of loading in charge.
+    """
+    store = compiled._cache
+    usual = store.load_overload
+
+    def load_overload(signature: Any, context: Any) -> Any:
+        with suppress(Exception):
+            from numba.core.runtime import rtsys
+
+            rtsys.initialize(context)
+            return store._load_overload(signature, context) or usual(signature, context)
+        return usual(signature, context)
+
+    store.load_overload = load_overload
+
+
 def kernel(function: Function) -> Function:
     """Compile on first use, cache on disk, and release the GIL while running.
 
@@ -51,4 +72,6 @@ def kernel(function: Function) -> Function:
     except RuntimeError:  # Neither place can be written to.
         compiled, notice = njit()(function), _NOT_CACHED
     _notices[compiled] = notice
+    with suppress(AttributeError):
+        _load_quickly(compiled)
     return cast(Function, compiled)
