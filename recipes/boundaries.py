@@ -9,9 +9,9 @@ import argparse
 from importlib.util import find_spec
 from pathlib import Path
 
+import hand_labels
 import numpy as np
 import peers
-import timit
 from monos import print_table
 
 import tiers
@@ -25,18 +25,21 @@ from tiers.util.edits import index_at
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("timit", type=Path)
-parser.add_argument("--model", type=Path, help="by default, the bundled one")
+parser.add_argument("--model", help="by default, the bundled one")
 parser.add_argument("--mfa-model", type=Path, help="adds a row for MFA, which must be on the path")
 parser.add_argument("--train-mfa", type=Path, help="first train that model on this corpus")
 options = parser.parse_args()
 
 model = tiers.load(options.model)
-sentences = timit.read_sentences(options.timit)
-held_out, untimed = timit.held_out_models(model, sentences), timit.untimed(model)
+sentences = hand_labels.read_sentences(options.timit)
+held_out, untimed = (
+    hand_labels.held_out_models(model, hand_labels.with_noisy_copies(sentences)),
+    hand_labels.with_weights(model, None),
+)
 systems = {
     "tiers": held_out,
     "tiers, zero lag": {speaker: each.without_lags() for speaker, each in held_out.items()},
-    "tiers, no setting chosen on TIMIT": dict.fromkeys(held_out, untimed),
+    "tiers, without those weights": dict.fromkeys(held_out, untimed),
 }
 aligned = {
     name: [models[s.speaker].align(s.audio, s.text) for s in sentences]
@@ -67,7 +70,9 @@ header = ["aligner", "phones", "10 ms, %", "20 ms, %", "50 ms, %", "mean error, 
 print_table("Phone starts within so much of the hand labels", header, rows)
 
 
-def stop_errors(sentence: timit.Sentence, alignment: tiers.Annotation) -> list[tuple[float, float]]:
+def stop_errors(
+    sentence: hand_labels.Sentence, alignment: tiers.Annotation
+) -> list[tuple[float, float]]:
     """For each stop, the errors of the nearest release and of the start of voicing after it."""
     releases = [i.start for i in alignment["manner"] if i.label == "release"] or [np.inf]
     voiced = [i.start for i in alignment["voicing"] if i.label == "voiced"]
@@ -92,31 +97,27 @@ spelling = PhoneMap(inventory, IPA, ARPABET)
 
 
 def elements_of(label: str) -> tuple[str, ...]:
-    """A hand label's voicing, manner and place, as the dictionary would have them."""
+    """A hand label's manner and place. It does not say whether a /z/ was devoiced."""
     if is_pause(label):
-        return ("silence",) * 3
+        return ("silence",) * 2
     parts = tier_set.parts(inventory[spelling[label.removesuffix("cl")][-1]])
-    if label == "dx":
-        return ("voiced", *parts[0][1:])
-    voicing, *others = parts[0 if label.endswith("cl") else -1]
-    return "voiced" if label == "hv" else voicing, *others
+    return parts[0 if label.endswith("cl") or label == "dx" else -1][1:]
 
 
 def frames_correct(results: list[tiers.Annotation]) -> list[str]:
     hits = []
     for sentence, result in zip(sentences, results, strict=True):
         times = FRAMES.centres(int(sentence.labels.ends[-1] * FRAMES.rate))
-        found = [index_at(result[name], times) for name in model.tier_names]
+        found = [
+            np.array(result[n].labels)[index_at(result[n], times)] for n in ("manner", "place")
+        ]
         for frame, index in enumerate(index_at(sentence.labels, times)):
             if (label := sentence.labels.labels[index]) != "q":
-                said = (
-                    result[n].labels[i[frame]] for n, i in zip(model.tier_names, found, strict=True)
-                )
-                said = [element.replace("nasalised", "vowel") for element in said]
+                said = [tier[frame].replace("nasalised", "vowel") for tier in found]
                 hits.append(np.equal(said, elements_of(label)))
     return [percent(column) for column in np.transpose(hits)]
 
 
 decoded = [held_out[s.speaker].decode(s.audio) for s in sentences]
 rows = [["align", *frames_correct(aligned["tiers"])], ["decode", *frames_correct(decoded)]]
-print_table("Frames that agree with the hand labels, %", ["", *model.tier_names], rows)
+print_table("Frames that agree with the hand labels, %", ["", "manner", "place"], rows)

@@ -1,5 +1,6 @@
 """The two corpora with hand-timed phones, and the choice of boundary settings on them."""
 
+from copy import copy
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -77,6 +78,29 @@ def read_field_words(folder: Path) -> list[Sentence]:
     for word in words:
         word.text = texts[word.recording.audio.name]
     return words
+
+
+def in_babble(sentence: Sentence, others: list[Sentence], random: np.random.Generator) -> Sentence:
+    """Under six of the other speakers, who together are 5 dB weaker."""
+    others, samples = (
+        [each for each in others if each.speaker != sentence.speaker],
+        sentence.audio.samples,
+    )
+    voices = (others[i].audio.samples for i in random.choice(len(others), 6, replace=False))
+    noise = sum(
+        np.resize(np.roll(v, random.integers(len(v))), len(samples)) / v.std() for v in voices
+    )
+    noisy = copy(sentence)
+    noisy.audio = tiers.load_audio(
+        samples + noise * samples.std() / noise.std() / 10 ** (5 / 20), sample_rate=16000
+    )
+    return noisy
+
+
+def with_noisy_copies(sentences: list[Sentence]) -> list[Sentence]:
+    """Weights that were chosen on clean speech alone trust landmarks too far."""
+    random = np.random.default_rng(1)
+    return [*sentences, *(in_babble(each, sentences, random) for each in sentences[::2])]
 
 
 def for_ipa(model: tiers.Model) -> tiers.Model:

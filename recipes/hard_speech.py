@@ -30,14 +30,8 @@ model, random = tiers.load(options.model), np.random.default_rng(0)
 sentences = hand_labels.read_sentences(options.corpora / "timit-sample")
 
 
-def babble(sentence, samples):
-    """Six of the other speakers, together 5 dB below the speech."""
-    others = [each for each in sentences if each.speaker != sentence.speaker]
-    voices = (others[i].audio.samples for i in random.choice(len(others), 6, replace=False))
-    noise = sum(
-        np.resize(np.roll(v, random.integers(len(v))), len(samples)) / v.std() for v in voices
-    )
-    return samples + noise * samples.std() / noise.std() / 10 ** (5 / 20)
+def babble(sentence, _):
+    return hand_labels.in_babble(sentence, sentences, random).audio.samples
 
 
 def at_tempo(samples, tempo):
@@ -142,7 +136,7 @@ def turns(recording):
     return [(audio.between(t.start, t.end), t.label) for tier in text for t in tier.labelled()]
 
 
-held_out = hand_labels.held_out_models(model, sentences)
+held_out = hand_labels.held_out_models(model, hand_labels.with_noisy_copies(sentences))
 rows = [timit_row(name, *copy) for name, copy in COPIES.items()]
 talk = tiers.read_corpus(options.corpora / "conversation")
 rows.append(untimed_row("Conversation, turn by turn", [c for each in talk for c in turns(each)]))

@@ -1,6 +1,6 @@
 """An hour with one transcript and several voices: accuracy, time and memory.
 
-    python recipes/long_recordings.py TIMIT_SAMPLE
+    python recipes/long_recordings.py TIMIT_SAMPLE [--model MODEL]
 
 The sample's sentences are joined end to end, again and again, each at a random gain within 20 dB.
 Needs a Unix.
@@ -13,9 +13,9 @@ import sys
 import tempfile
 from pathlib import Path
 
+import hand_labels
 import numpy as np
 import soundfile
-import timit
 from monos import print_table
 
 import tiers
@@ -23,8 +23,10 @@ from tiers.scoring import phone_start_errors
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("timit", type=Path)
-sentences = timit.read_sentences(parser.parse_args().timit)
-model, random = tiers.load(), np.random.default_rng(0)
+parser.add_argument("--model", default="bundled")
+options = parser.parse_args()
+sentences = hand_labels.read_sentences(options.timit)
+model, random = tiers.load(options.model), np.random.default_rng(0)
 
 
 def within_20_ms(errors: list[np.ndarray]) -> str:
@@ -41,6 +43,7 @@ def joined(minutes: int, folder: Path) -> list[str]:
             start += sentence.audio.duration
     (folder / "long.txt").write_text(" ".join(sentence.text for _, sentence in spoken))
     command = [sys.executable, "-m", "tiers", "align", folder / "long.wav", "-o", folder / "out"]
+    command += ["--model", options.model]
     *_, usage = os.wait4(subprocess.Popen(command, stderr=subprocess.DEVNULL).pid, 0)
     phones, errors = tiers.read_annotation(folder / "out/long.TextGrid")["phones"], []
     for start, sentence in spoken:

@@ -1,6 +1,6 @@
 """How well aligning notices a transcript that is wrong, wholly or in one word.
 
-    python recipes/transcripts.py CORPUS [--every N]
+    python recipes/transcripts.py CORPUS [--every N] [--model MODEL]
 
 The corpus's own transcripts count as right. The mistakes are made here, at random.
 """
@@ -17,9 +17,10 @@ from tiers.util import parallel
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("corpus", type=Path)
 parser.add_argument("--every", type=int, default=1, help="use only every so many recordings")
+parser.add_argument("--model")
 options = parser.parse_args()
 
-model = tiers.load()
+model = tiers.load(options.model)
 recordings = tiers.read_corpus(options.corpus)[:: options.every]
 transcripts = [str(recording.transcript()).split() for recording in recordings]
 all_words = [word for transcript in transcripts for word in transcript]

@@ -222,3 +222,13 @@ def test_calibration_learns_to_believe_a_network_that_hears_little():
     assert refusals(with_calibration(DECODER, start), 0) > 10
     decoder = with_calibration(DECODER, fitted)
     assert refusals(decoder, 0) == 0 and refusals(decoder, 1) >= 16
+
+
+def test_a_vowel_held_for_eight_seconds_in_another_quality_stays_in_its_word():
+    tokens = [*text(3, 13), Token("same", (tuple("sem"),), (1.0,)), *text(3, 15)]
+    held = Token("same", (("s", *"i" * 133, "m"),), (1.0,))
+    scores, starts = speak([*tokens[:3], held, *tokens[4:]])
+    found = follow(DECODER, scores, PHONE_MAP.words(tokens))
+    assert_placed(follow_words(scores, tokens), range(7), starts)
+    assert INVENTORY.phones[found.expected[found.lengths.argmax()]] == "e"
+    assert found.lengths.max() == pytest.approx(800, abs=6)

@@ -63,7 +63,10 @@ def assemble(
         variant_odds=cautious(odds, english.inventory),
     )
     model = replace(start, decoder=decoder, refiner=refiner, composer=composer)
-    observed = [hand_labels.observe(model, sentence) for sentence in sentences]
+    observed = [
+        hand_labels.observe(model, sentence)
+        for sentence in hand_labels.with_noisy_copies(sentences)
+    ]
     return hand_labels.with_weights(model, hand_labels.fitted(observed))
 
 

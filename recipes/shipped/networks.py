@@ -1,12 +1,15 @@
 """`tiers.acoustic.encoders.Convolutions` and its head in PyTorch, and their export."""
 
+from typing import NamedTuple
+
 import numpy as np
 import torch
+from scipy.linalg import block_diag
 from torch import nn
 from torch.nn import functional as F
 
 from tiers.acoustic import whisper
-from tiers.acoustic.encoders import Convolutions, MelBands, WhisperConvolutions
+from tiers.acoustic.encoders import Convolutions, MelBands, Pair, WhisperConvolutions
 from tiers.acoustic.network import Network
 from tiers.acoustic.runtime import Dense
 
@@ -72,3 +75,30 @@ class Net(nn.Module):
     def _arrays(self, name: str) -> tuple[np.ndarray, np.ndarray]:
         layer = self.layers[name]
         return layer.weight.detach().numpy().T.copy(), layer.bias.detach().numpy().copy()
+
+
+class Both(NamedTuple):
+    """The two networks as one, whose scores are a weighted mean of theirs."""
+
+    large: Net
+    bundled: Net
+    share: float  # the large one's
+
+    size = "large"
+
+    @property
+    def terms(self) -> list[str]:
+        return self.large.terms
+
+    @property
+    def vectors(self) -> torch.Tensor:
+        first, second = self.share * self.large.vectors, (1 - self.share) * self.bundled.vectors
+        return torch.cat((first[:, :-1], second[:, :-1], first[:, -1:] + second[:, -1:]), 1)
+
+    def encoder(self, bands: MelBands) -> Pair:
+        return Pair(self.large.encoder(bands), self.bundled.encoder(bands))
+
+    def hidden_layer(self) -> Network:
+        first, second = self.large.hidden_layer(), self.bundled.hidden_layer()
+        weights = block_diag(*first.weights, *second.weights)
+        return Network(first.window, [weights], [np.concatenate(first.biases + second.biases)])

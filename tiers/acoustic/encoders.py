@@ -65,8 +65,11 @@ class Convolutions(Encoder):
         return {"bands": bands[: len(bands) // 2 * 2]}
 
     def encode(self, samples: NDArray[np.float32]) -> NDArray[np.float32]:
-        [rows] = self._session.run(None, self.inputs(samples))
-        return rows[self.SILENCE :][: frame_count(len(samples))]
+        return self.run(self.inputs(samples))[: frame_count(len(samples))]
+
+    def run(self, inputs: dict[str, NDArray[np.float32]]) -> NDArray[np.float32]:
+        [rows] = self._session.run(None, inputs)
+        return rows[self.SILENCE :]
 
     def arrays(self) -> Arrays:
         return self.weights
@@ -156,3 +159,33 @@ class WhisperConvolutions(Convolutions):
     def _entry(self, program: Program, pairs: str) -> str:
         heard = self._dense(program, program.input("whisper"), "whisper")
         return program.apply("Add", super()._entry(program, pairs), heard)
+
+
+@dataclass(frozen=True, eq=False)
+class Pair(Encoder):
+    """Both networks side by side. Whisper guesses at words, and the other only hears sounds."""
+
+    name = "whisper-tiny beside convolutions"
+    context = Convolutions.context
+
+    with_whisper: WhisperConvolutions
+    without: Convolutions
+
+    def encode(self, samples: NDArray[np.float32]) -> NDArray[np.float32]:
+        inputs = self.with_whisper.inputs(samples)  # the two have one front end
+        rows = self.with_whisper.run(inputs), self.without.run({"bands": inputs["bands"]})
+        return np.hstack(rows)[: frame_count(len(samples))]
+
+    def fetch(self) -> None:
+        self.with_whisper.fetch()
+
+    def arrays(self) -> Arrays:
+        return self.with_whisper.arrays() | {
+            f"second/{k}": a for k, a in self.without.arrays().items()
+        }
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> Self:
+        first = {key: a for key, a in arrays.items() if not key.startswith("second/")}
+        second = {key.removeprefix("second/"): arrays[key] for key in arrays if key not in first}
+        return cls(WhisperConvolutions.from_arrays(first), Convolutions.from_arrays(second))

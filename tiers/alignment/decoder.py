@@ -23,6 +23,7 @@ from tiers.util.jit import kernel
 WINDOW = 3000  # frames searched at a time, which bounds the memory of a long recording
 _LOOKAHEAD = 150  # frames at a window's end that the search cannot be sure of
 _FREE_BEAM = 16.0
+_RAISING = 1.0  # chosen on the TIMIT sample
 _CROSSOVER_REACH = 3  # frames
 
 
@@ -52,6 +53,9 @@ class Decoder:
             origin = np.full(len(self.bigram), np.array((0, BETWEEN_WORDS, 0), ORIGIN))
             phones = np.arange(len(self.bigram), dtype=np.int32)
             first = self.hypothesis(scores, self._free_path(scores), phones, origin)
+            if self.variant_odds is not None and (raised := self.raised(scores)) is not None:
+                schwas = first.phones == self.inventory.phones.index("ə")
+                first.phones[schwas & (first.sums(raised) > 0)] = self.inventory.phones.index("ɪ")
             stop = len(scores) if start + len(scores) == len(recording) else safe_cut(first)
             pieces.append(self.second_pass(scores[:stop], first.between(0, stop)))
             start += stop
@@ -118,6 +122,17 @@ class Decoder:
     def phone_llrs(self, scores: NDArray[np.float32]) -> NDArray[np.float32]:
         """(frames, phones): the LLR of each phone's best pdf. Garbage has the pause's."""
         return _maxima(scores, self._phone_pdfs) / self.acoustics.stream_weights[0]
+
+    def raised(self, scores: NDArray[np.float32]) -> NDArray[np.float32] | None:
+        """Above 0 on the frames where a schwa would be a high one, if the phones can show it.
+
+        A network learns which reduced vowel the dictionary writes, so it is asked about two others.
+        """
+        phones = self.inventory.phones
+        if not {"ə", "ɪ", "ʌ"} <= set(phones):
+            return None
+        llrs = self.phone_llrs(scores)
+        return llrs[:, phones.index("ɪ")] - llrs[:, phones.index("ʌ")] + _RAISING
 
     def _llr(self, scores: NDArray[np.float32], steps: Steps) -> NDArray[np.float32]:
         return np.take_along_axis(scores, pdfs_of(steps, self.topology), axis=1).sum(1)

@@ -18,7 +18,9 @@ _FEWEST_FRAMES, _DELETION_FRAMES = 5, 2.5
 # Proposals only spare the search from trying every phone everywhere, so they are generous.
 _RIVALS = 2
 _WORTH_TRYING = 0.4  # of a variant's cost, which it must seem to gain
-_CLEARLY_HEARD = 4.0  # the gain over its neighbours of a phone that cannot have been deleted
+# The mean LLR of its neighbours on a deleted phone's frames. In noise nothing is so plain, and the
+# dictionary is the better guess.
+_PLAINLY = 3.5
 
 _CHANGE_COST = 2.0
 
@@ -32,7 +34,7 @@ def proposals(
     neighbouring frames tell much the same, so a long vowel must gain more than a short stop.
     """
     phones, words, spoken = first.phones, first.words, first.spoken
-    gains, own = _gains(phones, first.edges, llrs)
+    gains, drowned = _gains(phones, first.edges, llrs)
     deletions = _DELETION_FRAMES * costs[phones, PAUSE_PHONE]
     costs = costs[phones] * np.maximum(first.lengths, _FEWEST_FRAMES)[:, None]
     merits = np.where(spoken[:, None], gains - _WORTH_TRYING * costs, -1)
@@ -45,7 +47,7 @@ def proposals(
         found = places.tolist(), rivals.tolist(), costs[places, rivals].tolist()
         variants += map(Variant, *found)
     n_phones = np.bincount(words, spoken)[words]  # a word keeps at least one
-    faint = np.flatnonzero(spoken & (n_phones > 1) & (own < _CLEARLY_HEARD)).tolist()
+    faint = np.flatnonzero(spoken & (n_phones > 1) & (drowned > _PLAINLY)).tolist()
     return variants + [Variant(p, DELETED, float(deletions[p])) for p in faint]
 
 
@@ -53,19 +55,20 @@ def proposals(
 def _gains(
     phones: NDArray[np.int32], edges: NDArray[np.int64], llrs: NDArray[np.float32]
 ) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
-    """Near each phone: how far every phone beats it and its neighbours, and it beats them."""
+    """Near each phone: how far every phone beats it and its neighbours, and their mean on it."""
     gains = np.zeros((len(phones), llrs.shape[1]), np.float32)
-    own = np.zeros(len(phones), np.float32)
+    drowned = np.zeros(len(phones), np.float32)
     for i in range(len(phones)):
         before, after = max(i - 1, 0), min(i + 1, len(phones) - 1)
         start, stop = (edges[before] + edges[i]) // 2, (edges[i + 1] + edges[after + 1]) // 2
         for t in range(max(start, edges[i] - 4), min(stop, edges[i + 1] + 4)):
             beside = max(llrs[t, phones[before]], llrs[t, phones[after]])
-            own[i] += max(llrs[t, phones[i]] - beside, np.float32(0))
+            if edges[i] <= t < edges[i + 1]:
+                drowned[i] += beside / (edges[i + 1] - edges[i])
             best = max(beside, llrs[t, phones[i]])
             for phone in range(llrs.shape[1]):
                 gains[i, phone] += max(llrs[t, phone] - best, np.float32(0))
-    return gains, own
+    return gains, drowned
 
 
 def voicing(

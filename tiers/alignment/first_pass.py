@@ -19,6 +19,7 @@ from tiers.search.topology import PAUSE_PHONE
 _BEAM, _WIDE_BEAM = 40.0, 250.0
 # Frames a phone: nobody speaks faster for long, or slower without pausing.
 FASTEST, _SLOWEST = 3, 25
+_HOLD, _NEARLY = 12, 0.5  # frames; and a share of the best LLR
 _SWALLOWED = 8  # phones in a row that may leave no trace in the sound
 
 
@@ -31,8 +32,31 @@ def first_pass(
 ) -> Hypothesis:
     """Every word that the sound has room for, or unless `leave_out`, that can be squeezed in.
 
-    The bare transcript is searched first: garbage can only win where that scores worse.
+    The middle of a held sound is not searched. It says nothing new, and seconds of a vowel that
+    is not quite the dictionary's would outweigh all the words around it.
     """
+    if np.isfinite(decoder.topology.hurry) and (held := _held(decoder.phone_llrs(scores))).any():
+        found = _best_path(decoder, scores[~held], words, leave_out)
+        return found.with_repeats(held)
+    return _best_path(decoder, scores, words, leave_out)
+
+
+def _held(llrs: NDArray[np.float32]) -> NDArray[np.bool_]:
+    """The frames whose best phone is no pause, and is nearly the best well before and after, in a
+    stretch of such frames."""
+    best, top, frames = llrs.argmax(1), llrs.max(1), np.arange(len(llrs))
+    held = (best != PAUSE_PHONE) & (frames >= _HOLD) & (frames < len(llrs) - _HOLD)
+    for offset in (-_HOLD, -_HOLD // 2, _HOLD // 2, _HOLD):
+        others = frames[held] + offset
+        held[held] = llrs[others, best[held]] > _NEARLY * top[others]
+    around = np.convolve(held, np.ones(4 * _HOLD + 1))[2 * _HOLD :][: len(held)]
+    return held & (around > 2 * _HOLD)
+
+
+def _best_path(
+    decoder: Decoder, scores: NDArray[np.float32], words: Sequence[Pronunciations], leave_out: bool
+) -> Hypothesis:
+    """The bare transcript is searched first: garbage can only win where that scores worse."""
     calibration = decoder.calibration
     costs = TranscriptCosts(calibration.pause_cost, calibration.garbage_cost, calibration.skip_cost)
     with suppress(SearchError):

@@ -60,6 +60,13 @@ class Hypothesis:
         parts = self.steps[start:stop], self.llr[start:stop], self.ceiling[start:stop]
         return Hypothesis(self.phones[kept], np.diff(edges)[kept], self.origin[kept], *parts)
 
+    def with_repeats(self, repeats: NDArray[np.bool_]) -> Hypothesis:
+        """Spread over more frames. The `repeats` prolong the frame before, and weigh nothing."""
+        source = np.cumsum(~repeats) - 1
+        lengths = np.diff(np.searchsorted(source, self.edges))
+        fit = self.llr[source] * ~repeats, self.ceiling[source] * ~repeats
+        return Hypothesis(self.phones, lengths, self.origin, self.steps.take(source), *fit)
+
     def renumbered(self, words: NDArray[np.integer]) -> Hypothesis:
         """With word `i` as the transcript's word `words[i]`."""
         origin = self.origin.copy()

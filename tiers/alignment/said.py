@@ -23,9 +23,11 @@ from tiers.phonetics.phones import Phone
 from tiers.search.joint import run_edges
 
 # Chosen on the TIMIT sample.
-_LONGEST_TAP, _LONGEST_TRANSITION = 0.045, 0.04  # seconds
-_GLOTTAL_FRAMES, _GLOTTAL_DIP = 5, 0.2  # of a vowel's onset; in periodicity, below the vowel's best
-_RAISED = -1.0  # LLR of [ɪ] against [ʌ], above which a schwa is [ɨ]
+_LONGEST_TAP, _LONGEST_TRANSITION, _LONGEST_BEFORE_R = 0.045, 0.04, 0.1  # seconds
+_GLOTTAL_FRAMES, _GLOTTAL_DIP = (
+    5,
+    0.12,
+)  # of a vowel's onset; in periodicity, below the vowel's best
 
 _VOICELESS, _VOICED, _NASAL, _UNRELEASED, _SYLLABIC = "\u0325\u032c\u0303\u031a\u0329"
 _MOSTLY = 0.7
@@ -67,14 +69,14 @@ def said_tier(
         labels.append(_with_diacritics(sound, shown) if sound.phone else sound.label)
         if sound.label in ("t", "d") and after.is_vowel:
             labels[-1] = _weakened_stop(before, sound, shown) or labels[-1]
-        elif sound.label == "ə" and raised[sound.frames].mean() > _RAISED:
+        elif sound.label == "ə" and raised[sound.frames].mean() > 0:
             labels[-1] = labels[-1].replace("ə", "ɨ")
         if sound.is_vowel and sound.word != before.word and labels[-2:-1] != ["ʔ"]:
             sound.glottal_onset = _glottal_onset(sound, periodic[sound.frames])
     for sound, label in zip(heard[1:], labels, strict=False):
         sound.label = label
-    for vowel, consonant in pairwise(heard):
-        _merge_syllabic(vowel, consonant)
+    for first, second in pairwise(heard):
+        _merge(first, second)
     rows = []
     for sound in sounds:
         rows += [(sound.start, "ʔ", np.nan)] * bool(sound.label and sound.glottal_onset)
@@ -132,17 +134,23 @@ def _glottal_onset(vowel: _Sound, periodic: NDArray[np.float32]) -> float:
 
 
 def _raising(decoder: Decoder, scores: FrameScores) -> NDArray[np.float32]:
-    """For each frame, how much more like [ɪ] it is than like [ʌ]."""
-    phones = decoder.inventory.phones
-    if not {"ə", "ɪ", "ʌ"} <= set(phones):
-        return np.full(len(scores), -np.inf, np.float32)
-    pieces = (decoder.phone_llrs(scores[t : t + WINDOW]) for t in range(0, len(scores), WINDOW))
-    return np.concatenate([ll[:, phones.index("ɪ")] - ll[:, phones.index("ʌ")] for ll in pieces])
+    pieces = (decoder.raised(scores[t : t + WINDOW]) for t in range(0, len(scores), WINDOW))
+    return np.concatenate([np.zeros(WINDOW, "f4") if each is None else each for each in pieces])
 
 
-def _merge_syllabic(vowel: _Sound, consonant: _Sound) -> None:
-    """A schwa that lasts no longer than a transition leaves its syllable to the sonorant."""
-    brief = vowel.end - vowel.start < _LONGEST_TRANSITION
-    syllabic = {"l": f"l{_SYLLABIC}", "n": f"n{_SYLLABIC}", "ɹ": "ɚ"}.get(consonant.label)
-    if syllabic and brief and vowel.word == consonant.word and vowel.label[:1] in ("ə", "ɨ"):
-        vowel.label, consonant.label = "", syllabic
+def _merge(first: _Sound, second: _Sound) -> None:
+    """Where two of the dictionary's phones are one sound, the second interval has it."""
+    if not (first.phone and second.phone):
+        return
+    length, one, other = first.end - first.start, first.label[0], second.label[0]
+    if first.word != second.word:
+        if (
+            one == other
+            and not first.is_vowel
+            and (_UNRELEASED in first.label or first.phone.manner != "stop")
+        ):
+            first.label = ""  # a geminate
+    elif one in "əɨ" and other in "ln" and length < _LONGEST_TRANSITION:
+        first.label, second.label = "", other + _SYLLABIC
+    elif one in "əɨʊ" and other == "ɹ" and length < _LONGEST_BEFORE_R:
+        first.label, second.label = "", "ɚ"

@@ -58,21 +58,16 @@ class Product:
         count: int = 1,
         *,
         beam: float = np.inf,
-        windows: NDArray[np.int64] | None = None,
+        corridor: NDArray[np.int32] | None = None,
         margin: float = np.inf,
         most_tokens: int = 0,
         retry: bool = True,
     ) -> list[StatePath]:
         """The best paths into `count` different final states, best first, within `margin`.
 
-        `windows`, (nodes, 2), confines each node to a range of frames. If the beam loses every
+        `corridor`, (states, 2), confines each state to a range of frames. If the beam loses every
         path, the search is repeated with wider ones, unless `retry` is off.
         """
-        corridor = None
-        if windows is not None:
-            opens, closes = windows.T
-            limits = opens[self.states.left_node], closes[self.states.right_node]
-            corridor = np.stack(limits, axis=1).astype(np.int32)
         search = partial(best_endings, self.graph, scores, count, corridor=corridor, margin=margin)
         for wider in (1, 3, np.inf):
             try:
@@ -113,12 +108,19 @@ def timed_path(
     lattice, places = confusion_network(string, moved)
     places -= opened
     inside = places.clip(0, len(phones) - 1)
-    windows = np.stack((edges[inside] - shift, edges[inside + 1] + shift), axis=1)
     product = Product(lattice, topology, lags=lags)
+    left, right, own = (
+        product.states.left_node,
+        product.states.right_node,
+        product.states.nodes(slice(None)),
+    )
+    if variants:  # A short phone must not turn into its long neighbour, and take its place.
+        left = right = own
+    corridor = np.stack((edges[inside][left] - shift, edges[inside + 1][right] + shift), axis=1)
     if opened or closed:  # An added pause is only context: its own states are out of bounds.
-        added = (places != inside)[product.states.nodes(slice(None))]
+        added = (places != inside)[own]
         product.graph.initial[added] = product.graph.final[added] = -np.inf
     # A variant pays its cost at once, and earns it back frame by frame.
     beam = _LAG_BEAM + min(max((variant.cost for variant in variants), default=0), _LAG_BEAM / 2)
-    path = product.paths(scores, beam=beam, windows=windows)[0]
+    path = product.paths(scores, beam=beam, corridor=corridor.astype(np.int32))[0]
     return path._replace(nodes=places[path.nodes]), lattice.phones[path.nodes]
