@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tiers.acoustic.model import Scores
+from tiers.acoustic.model import FrameScores
 from tiers.alignment import confidence
 from tiers.alignment.concerns import concerns
 from tiers.alignment.decoder import Decoder
@@ -42,7 +42,7 @@ class Searched(NamedTuple):
 
     decoder: Decoder
     audio: Audio
-    scores: Scores
+    scores: FrameScores
     found: TieredHypothesis
     times: NDArray[np.float64]  # of every frame edge
     segments: Segments
@@ -80,7 +80,13 @@ class Aligner:
         return self.describe(self.search(setup, audio, scores, tokens, trusting=trusting))
 
     def search(
-        self, setup: Setup, audio: Audio, scores: Scores, tokens: Sequence[Token], *, trusting: bool
+        self,
+        setup: Setup,
+        audio: Audio,
+        scores: FrameScores,
+        tokens: Sequence[Token],
+        *,
+        trusting: bool,
     ) -> Searched:
         decoder, refiner, phone_map = setup
         words = phone_map.words(tokens)

@@ -15,12 +15,10 @@ from tiers.search.viterbi import viterbi
 from tiers.util.jit import kernel
 
 _FEWEST_FRAMES, _DELETION_FRAMES = 5, 2.5
+_ALMOST = 0.8
 # Proposals only spare the search from trying every phone everywhere, so they are generous.
 _RIVALS = 2
 _WORTH_TRYING = 0.4  # of a variant's cost, which it must seem to gain
-# The mean LLR of its neighbours on a deleted phone's frames. In noise nothing is so plain, and the
-# dictionary is the better guess.
-_PLAINLY = 3.5
 
 _CHANGE_COST = 2.0
 
@@ -47,7 +45,9 @@ def proposals(
         found = places.tolist(), rivals.tolist(), costs[places, rivals].tolist()
         variants += map(Variant, *found)
     n_phones = np.bincount(words, spoken)[words]  # a word keeps at least one
-    faint = np.flatnonzero(spoken & (n_phones > 1) & (drowned > _PLAINLY)).tolist()
+    # In noise no phone is as good as certain, and the dictionary is the better guess.
+    certain = np.log(llrs.shape[1] * _ALMOST)
+    faint = np.flatnonzero(spoken & (n_phones > 1) & (drowned > certain)).tolist()
     return variants + [Variant(p, DELETED, float(deletions[p])) for p in faint]
 
 
@@ -63,11 +63,12 @@ def _gains(
         start, stop = (edges[before] + edges[i]) // 2, (edges[i + 1] + edges[after + 1]) // 2
         for t in range(max(start, edges[i] - 4), min(stop, edges[i + 1] + 4)):
             beside = max(llrs[t, phones[before]], llrs[t, phones[after]])
-            if edges[i] <= t < edges[i + 1]:
-                drowned[i] += beside / (edges[i + 1] - edges[i])
-            best = max(beside, llrs[t, phones[i]])
+            best, inside = max(beside, llrs[t, phones[i]]), edges[i] <= t < edges[i + 1]
+            drowned[i] += inside * beside / (edges[i + 1] - edges[i])
+            # Where the phone itself is the best of the three, a rival has something to lose.
+            least = np.float32(-np.inf if inside and best > beside else 0)
             for phone in range(llrs.shape[1]):
-                gains[i, phone] += max(llrs[t, phone] - best, np.float32(0))
+                gains[i, phone] += max(llrs[t, phone] - best, least)
     return gains, drowned
 
 

@@ -14,6 +14,7 @@ from tiers import limits
 from tiers.alignment.aligner import Aligner, Setup
 from tiers.alignment.decoder import Decoder
 from tiers.alignment.describing import grouped, model_tiers
+from tiers.alignment.posteriorgram import Posteriorgram, posteriorgram
 from tiers.alignment.refiner import BoundaryRefiner
 from tiers.alignment.result import Alignment
 from tiers.alignment.turns import align_transcript
@@ -183,6 +184,12 @@ class Model:
     @cached_property
     def _site_finders(self) -> dict[Rules, SiteFinder]:
         return {}
+
+    def posteriorgram(
+        self, audio: AudioSource, sample_rate: int | None = None, *, channel: int | None = None
+    ) -> Posteriorgram:
+        """Each tier's probabilities over time; see `tiers.posteriorgram`."""
+        return posteriorgram(self, audio, sample_rate, channel=channel)
 
     def aligner(self, **options: bool) -> Aligner:
         names = [*self.tier_names, *(FURTHER_TIERS if self.composes else ())]
