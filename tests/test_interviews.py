@@ -17,7 +17,7 @@ from tiers import Annotation, Interval, Tier
 from tiers.batch.corrections import read_textgrid
 from tiers.batch.demonstration import RECORDING
 from tiers.corpus import speaker_tiers
-from tiers.errors import FormatError, MismatchError
+from tiers.errors import FormatError, MismatchError, TiersError
 from tiers.io.crosstalk import separated
 
 FIRST, SECOND = "Unless to be rather cold-hearted,", "and rather selfish, is to be ill-disposed."
@@ -157,7 +157,21 @@ def test_tiers_that_are_not_speech_are_kept_and_named(force):
 def test_a_listener_who_cannot_be_heard_under_the_speaker_is_still_a_speaker():
     listener = tier("B", *((time, time + 0.4, "yeah") for time in (0.5, 1.5, 3, 4.2)))
     Annotation([tier("A", (0, END, SENTENCE)), listener], END).save("take.TextGrid")
-    assert words(align("--force")[0]) == {"A": 12, "B": 4}
+    assert words(align()[0]) == {"A": 12, "B": 4}
+
+
+@pytest.mark.parametrize("seconds", [0.2, END - BREAK], ids=["hurried", "long"])
+def test_a_refused_turn_of_an_accepted_transcript_keeps_its_words_and_is_marked(model, seconds):
+    text = "my grandmother keeps purple chickens in boxes"
+    with pytest.raises(TiersError):
+        model.align(SAMPLES[round(BREAK * RATE) :][: round(seconds * RATE)], text, sample_rate=RATE)
+    own = [tier("A", (0, END, SENTENCE)), tier("B", (BREAK, BREAK + seconds, text))]
+    aligned = model.align("take.wav", Annotation(own, END), speaker_tiers=["A", "B"])
+    assert words(aligned) == {"A": 12, "B": 7}
+    assert {word.confidence for word in aligned["B - words"].labelled()} == {0}
+    [mark] = aligned["B - mismatch"].labelled()
+    assert (mark.start, mark.end) == pytest.approx((BREAK, BREAK + seconds))
+    assert mark.label == f"does not sound like this: {text}"
 
 
 def test_elan_participants_dependent_tiers_and_time_origin(plain):

@@ -26,7 +26,7 @@ from tiers.alignment.speakers import Listener, Piece, check_wanted, find_speaker
 from tiers.annotation import Annotation, Interval, Tier
 from tiers.corpus.recording import read_transcript
 from tiers.corpus.utterances import in_audio_time, in_order, moved, participant, stretches
-from tiers.errors import FormatError, LexiconError, MismatchError, TiersError, naming
+from tiers.errors import FormatError, LexiconError, MismatchError, SearchError, TiersError, naming
 from tiers.files import PathLike
 from tiers.frontend.log_mel import RATE
 from tiers.io.audio import AudioSource, load_audio, plot_source
@@ -118,8 +118,34 @@ def _align_speakers(
         for tier, own in zip(speakers, turns, strict=True)
     ]
     _refuse_other_words([piece for own in pieces for piece in own], force)
+    if not force:
+        pieces = [
+            [_believed(listener, *each, tier.channel) for each in zip(said, own, strict=True)]
+            for tier, said, own in zip(speakers, turns, pieces, strict=True)
+        ]
     parts = [_joined(own, listener.aligner.tier_names, duration, force) for own in pieces]
     return _side_by_side(parts, speakers, transcript)
+
+
+def _believed(listener: Listener, turn: Interval, piece: Piece, channel: int | None) -> Piece:
+    """An utterance of an accepted transcript keeps its words, with no confidence if it was refused.
+
+    Alone, a short turn under another's voice is no different from a wrong one.
+    """
+    if not isinstance(piece.result, MismatchError | SearchError):
+        return piece
+    forced = listener.piece(turn, channel, force=True)
+    if isinstance(forced.result, TiersError):
+        return piece
+    doubt = Concern(0.0, piece.end - piece.start, " ".join(piece.words), 0.0, POOR_MATCH)
+    found = forced.result
+    tiers = [tier.with_intervals(map(_unsure, tier)) for tier in found]
+    marked = Alignment(tiers, found.duration, guesses=found.guesses, concerns=[doubt])
+    return forced._replace(result=marked)
+
+
+def _unsure(interval: Interval) -> Interval:
+    return interval if interval.confidence is None else replace(interval, confidence=0.0)
 
 
 def _inside(tier: Tier, duration: float) -> Tier:
