@@ -13,6 +13,7 @@ from tiers.annotation import Annotation
 from tiers.errors import FormatError
 from tiers.io.audio import load_audio
 from tiers.measurement import COLUMNS, measure
+from tiers.measurement.context import Speech
 from tiers.measurement.formants import formants_at
 from tiers.measurement.pitch import track_pitch
 
@@ -238,6 +239,31 @@ def test_corrected_h1_h2_is_the_sources():
     labels = Annotation([tier("phones", "0 a 300")], 0.3)
     (row,) = measure(labels, vowel(0.3, 200), sample_rate=RATE)
     assert row.h1_h2 < 3.5 and row.h1_h2_corrected == pytest.approx(5.6, abs=1)
+
+
+def test_nothing_is_measured_in_the_sliver_of_a_deleted_phone():
+    phones = tier("phones", "0 AA1 200 T 205 AH0 210 S 215 AA1 400")
+    rows = measure(Annotation([phones], 0.4), vowel(0.4), sample_rate=RATE)
+    table = rows.to_frame()
+    measures = table.loc[:, "voiced_share":"kurtosis"]
+    assert measures.notna().any(axis=1).tolist() == [True, False, False, False, True]
+    assert table.duration[1:4].tolist() == [0.005] * 3
+    assert {point.phone for point in rows.tracks} == {"AA1"}
+
+
+def test_a_stop_before_a_deleted_vowel_is_before_what_follows_that():
+    def after_p(text):
+        return Speech(Annotation([tier("phones", text)], 1), None).stops()[0].next_sonorant
+
+    assert after_p("0 P 100 AH0 105 T 200 EY1 300") is None
+    assert after_p("0 P 100 AH0 105 L 200 IY1 300") == (0.105, 0.2)
+
+
+def test_nothing_is_measured_in_a_word_that_was_only_given_room():
+    phones = tiers.Tier.from_edges("phones", [0, 0.1, 0.2, 0.3], ["AA1"] * 3, [0, 0.9, 0])
+    labels = Annotation([tier("words", "0 heard 200 not 300"), phones], 0.3)
+    rows = measure(labels, vowel(0.3), sample_rate=RATE)
+    assert [row.f1 is not None for row in rows] == [True, True, False]
 
 
 def test_words_syllables_and_tempo():

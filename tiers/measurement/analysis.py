@@ -143,9 +143,8 @@ def _noise_columns(speech: Speech, sound: Audio) -> Columns:
         name: spread(values, rows, len(phones), digits[name])
         for name, values in zip(digits, moments.T, strict=True)
     }
-    return columns | {
-        "intensity": cells(qualities.intensities(sound, phones.starts, phones.ends), 2)
-    }
+    levels = qualities.intensities(sound, phones.starts, phones.ends)
+    return columns | {"intensity": cells(np.where(speech.heard, levels, np.nan), 2)}
 
 
 def _timing_columns(speech: Speech, sound: Audio, pitch: Pitch, timing: str) -> Columns:
@@ -154,7 +153,7 @@ def _timing_columns(speech: Speech, sound: Audio, pitch: Pitch, timing: str) -> 
     believed = {tier.name for tier in (manner, voicing) if tier and timing == "tiers"}
     believed |= {"manner"} if speech.is_timit else set()
     events = np.full((len(phones), 4), np.nan)
-    sources = ["tiers" if voicing else "signal"] * len(phones)
+    sources = [("tiers" if voicing else "signal") if heard else None for heard in speech.heard]
     timed = time_stops(stops.values(), sound, pitch, manner, voicing, believed)
     for row, (found, followed) in zip(stops, timed, strict=True):
         events[row], sources[row] = found, "tiers" if followed else "signal"
@@ -166,6 +165,6 @@ def _timing_columns(speech: Speech, sound: Audio, pitch: Pitch, timing: str) -> 
         "burst": cells(np.where(release > 0, release, np.nan), 6),
         "burst_time": cells(burst, 6),
         "vot": [each or None for each in cells(vot, 6)],
-        "voiced_share": cells(shares, 3),
+        "voiced_share": cells(np.where(speech.heard, shares, np.nan), 3),
         "timing_source": sources,
     }

@@ -1,6 +1,7 @@
 """What the labels alone say of each phone: its word, syllable, neighbours and tempo."""
 
 import re
+from collections.abc import Iterable
 from itertools import groupby
 from typing import Any
 
@@ -19,6 +20,7 @@ from tiers.util.edits import index_at
 Columns = dict[str, list[Any]]
 
 _TOUCHING = 0.001
+_SLIVER = 0.00502  # seconds, with rounding: what the aligner leaves of a phone that was not said
 _UTTERANCE_PAUSE = 0.3
 _RATE_REACH = 1.0  # seconds on each side
 
@@ -29,7 +31,11 @@ def cells(values: NDArray, digits: int) -> list[float | None]:
 
 
 class Speech:
-    """One speaker's tiers in one recording. `phones` is without the pauses."""
+    """One speaker's tiers in one recording.
+
+    `phones` is without the pauses. Those that are not `heard` only keep the dictionary's place:
+    their sound is a neighbour's, so nothing is measured in them.
+    """
 
     def __init__(self, labels: Annotation, phone_set: str | PhoneSet | None) -> None:
         self.tiers = {tier.name: tier for tier in labels.tiers[::-1] if not tier.points}
@@ -46,37 +52,53 @@ class Speech:
         self._pauses = phones.starts - np.append(0, phones.ends[:-1])
         self._joined = [*(self._pauses[1:] < _TOUCHING).tolist(), False]
         self._middles = (phones.starts + phones.ends) / 2
+        self._words = _spoken(self.tiers.get("words", Tier("words")))
+        self._word_at = index_at(self._words, self._middles)
+        self.heard = (phones.ends - phones.starts > _SLIVER) & ~self._in_unheard_words()
+
+    def _in_unheard_words(self) -> NDArray[np.bool_]:
+        """A word that was not found may be given room in a pause, with no confidence at all."""
+        if self.phones.confidences is None:
+            return np.zeros(len(self.phones), bool)
+        found = np.bincount(self._word_at + 1, self.phones.confidences.round(3) != 0)
+        return (self._word_at >= 0) & (found[self._word_at + 1] == 0)
 
     def vowels(self) -> NDArray[np.intp]:
         """Their places among the phones. Any symbol of the user's own may be one."""
-        return np.flatnonzero(
-            [
-                phone.is_vowel if phone else not (phone_sets.is_noise(label) or label[0] in "[<")
-                for phone, label in zip(self.described, self.phones.labels, strict=True)
-            ]
+        return self._heard_among(
+            phone.is_vowel if phone else not (phone_sets.is_noise(label) or label[0] in "[<")
+            for phone, label in zip(self.described, self.phones.labels, strict=True)
         )
 
     def fricatives(self) -> NDArray[np.intp]:
-        return np.flatnonzero([bool(p and p.manner == "fricative") for p in self.described])
+        return self._heard_among(bool(p and p.manner == "fricative") for p in self.described)
+
+    def _heard_among(self, chosen: Iterable[bool]) -> NDArray[np.intp]:
+        return np.flatnonzero(np.fromiter(chosen, bool) & self.heard)
 
     def stops(self) -> dict[int, Stop]:
-        phones, joined = self.phones, self._joined
-        spans: list[Span] = list(zip(phones.starts.tolist(), phones.ends.tolist(), strict=True))
+        """By their places among the phones. A stop's neighbours are the nearest heard ones."""
+        rows = np.flatnonzero(self.heard).tolist()
+        starts, ends = self.phones.starts[rows], self.phones.ends[rows]
+        spans: list[Span] = list(zip(starts.tolist(), ends.tolist(), strict=True))
+        described = [self.described[row] for row in rows]
+        pauses = np.diff(np.cumsum(self._pauses)[rows], prepend=0)
+        joined = [*(pauses[1:] < _TOUCHING).tolist(), False]
         closed = [
             bool(p and p.manner in ("stop", "affricate") and p.place != "glottal")
-            for p in self.described
+            for p in described
         ]
-        sonorant = [bool(p and p.voiced and sonority(p) >= 3) for p in self.described]
+        sonorant = [bool(p and p.voiced and sonority(p) >= 3) for p in described]
         return {
-            i: Stop(
+            rows[i]: Stop(
                 spans[i],
                 phone.manner == "affricate",
                 spans[i - 1] if joined[i - 1] and closed[i - 1] else None,
                 spans[i + 1] if joined[i] and closed[i + 1] else None,
                 spans[i + 1] if joined[i] and sonorant[i + 1] else None,
-                None if joined[i - 1] else max(float(self._pauses[i]), 0),
+                None if joined[i - 1] else max(float(pauses[i]), 0),
             )
-            for i, phone in enumerate(self.described)
+            for i, phone in enumerate(described)
             if phone and closed[i]
         }
 
@@ -87,8 +109,7 @@ class Speech:
         confidences = np.full(count, np.nan) if phones.confidences is None else phones.confidences
         ipa = {label: self.symbols.ipa(label) for label in set(labels) if self.symbols.phone(label)}
         utterances = np.cumsum(np.append(True, self._pauses[1:] >= _UTTERANCE_PAUSE))
-        words = _spoken(self.tiers.get("words", Tier("words")))
-        word_at = index_at(words, self._middles)
+        words, word_at = self._words, self._word_at
         columns: Columns = {
             "phone": labels,
             "ipa": [ipa.get(label) for label in labels],

@@ -26,7 +26,7 @@ class Measurement(NamedTuple):
     end: float
     duration: float
     confidence: float | None
-    voiced_share: float
+    voiced_share: float | None
     closure: float | None = None
     burst: float | None = None
     burst_time: float | None = None
