@@ -56,7 +56,9 @@ def test_every_command_takes_letters():
     letters = "--letters", "letters.tsv"
     Path("words.txt").write_text("sash\nfit\n")
     Path("rules.txt").write_text("r: ʃ > s / _ #\n", encoding="utf-8")
-    assert "guessed as s ɛ l f ɪ ʃ" in run("check", "take.wav", *letters).stdout
+    Path("few.tsv").write_text("Grapheme\tIPA\na\ta\n")
+    assert "no pronunciation" in run("check", "take.wav", "--letters", "few.tsv", status=1).stdout
+    assert "0 errors, 0 warnings" in run("check", "take.wav", *letters).stderr
     assert "\tʃ\t" in run("measure", "take.wav", *letters).stdout
     assert "selfish" in run("variants", "take.wav", "--rules", "rules.txt", *letters).stdout
     assert "s æ ʃ" in run("recognize", "take.wav", "--vocabulary", "words.txt", *letters).stderr
@@ -77,6 +79,7 @@ def test_a_manifest_names_each_recordings_language():
     assert "1 by an earlier run" in align({"take": "en", "b": "en"}).stderr
     assert phones("b") == phones()
     assert "unknown word" not in run("check", "all.tsv", "--language", "auto").stdout
+    assert "unknown word" not in run("check", "take.wav", "--language", "de").stdout
     run("align", "take.wav", "-o", "out", "--force", "--language", "de")
     assert "SH" not in phones()
     assert "manifest" in run("measure", "take.wav", "--language", "auto", status=1).stderr

@@ -40,7 +40,7 @@ _HEARD_BESIDE = 5.0  # seconds around the picture that a model also hears
 _VISIBLE = 0.25  # the probability that an element must reach to get a row
 _FONT_SIZES = (10.0, 8.0, 6.0)
 _INK, _PITCH_INK, _FORMANT_INK, _ALARM = "#22303c", "#0b6fd6", "#d62718", "#f4a6a0"
-_PLAIN = {"words": "#f3efe4", "phones": "#f3efe4", "syllables": "#f3efe4", "mismatch": _ALARM}
+_PLAIN = dict.fromkeys(("words", "phones", "syllables", "said"), "#f3efe4") | {"mismatch": _ALARM}
 _PASTELS = [tuple(0.55 + 0.45 * np.array(colormaps["tab20"](i)[:3])) for i in range(20)]
 
 

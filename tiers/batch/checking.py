@@ -182,7 +182,8 @@ def _word_findings(
         if needed > _MOST_PHONES_A_SECOND * (end - start):
             detail = f"{needed} phones do not fit between {start:.2f} and {end:.2f} s"
             yield "error", "transcript too long", detail
-    for word, guess in guesses.items():
+    # Where words are pronounced from their spelling, none is expected in a lexicon.
+    for word, guess in () if lexicon.pronouncer else guesses.items():
         yield "warning", "unknown word", f"{word}: guessed as {' '.join(guess)}"
 
 

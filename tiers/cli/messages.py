@@ -78,10 +78,8 @@ def _show_what_to_check(report: "Report") -> None:
     say("Check by hand, worst first" + f" (all in {table})" * bool(table) + ":")
     rows = [("failed", str(failure.recording.audio), "", "") for failure in report.failures]
     rows += [
-        (f"{confidence:.2f}", name, f"{start:.2f}-{end:.2f} s", f"{label[:40]}: {reason}")
-        for name, start, end, label, confidence, reason in sorted(
-            report.concerns, key=itemgetter(4)
-        )
+        (f"{sure:.2f}", name, f"{start:.2f}-{end:.2f} s", f"{label[:40]}: " * bool(label) + reason)
+        for name, start, end, label, sure, reason in sorted(report.concerns, key=itemgetter(4))
     ]
     widths = [max(map(len, column)) for column in zip(*rows[:_MOST_SHOWN], strict=True)]
     show_some(["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows])
