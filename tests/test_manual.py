@@ -49,12 +49,15 @@ def test_python_examples_run(page):
 
 @pytest.mark.skipif(os.name != "posix", reason="the tutorial is written for a POSIX shell")
 def test_the_tutorial_runs_from_top_to_bottom():
-    for line in lines(ROOT / "docs/tutorial.md"):
-        if line.startswith("tiers "):
-            run(*shlex.split(line, comments=True)[1:])
+    script = "".join(blocks(ROOT / "docs/tutorial.md", "sh"))
+    for command in re.findall(r"^[^\n]*<<END\n.*?^END$|^[^\n]+", script, re.DOTALL | re.MULTILINE):
+        if command.startswith("tiers "):
+            run(*shlex.split(command, comments=True)[1:])
         else:
-            subprocess.run(line, shell=True, check=True)
-    assert Path("measurements.csv").read_text().count("\n") > 40
+            subprocess.run(command, shell=True, check=True)
+    assert Path("measurements.csv").read_text().count(",Reader,") > 40
+    assert Path("vowels.png").exists()
+    assert ",Reader,td,and," in Path("td.csv").read_text()
 
 
 @pages_with("sh|bash|console")
@@ -66,17 +69,25 @@ def test_commands_have_the_options_shown(page):
                 command.make_parser(click.Context(command)).parse_args(arguments)
 
 
-def test_every_option_and_public_name_is_documented():
-    manual = "".join(page.read_text(encoding="utf-8") for page in PAGES)
+def test_every_option_and_public_name_is_in_its_reference_page():
+    manual, api = ((ROOT / f"docs/{name}.md").read_text("utf-8") for name in ("commands", "api"))
     for name, command in cli.commands.items():
         assert f"tiers {name}" in manual
         options = [each for each in command.params if isinstance(each, click.Option)]
         missing = [each.name for each in options if not any(o in manual for o in each.opts)]
         assert name == "segment" or not missing
-    assert [name for name in tiers.__all__ if not re.search(rf"\b{name}\b", manual)] == []
+    assert [name for name in tiers.__all__ if not re.search(rf"\b{name}\b", api)] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=[page.name for page in PAGES])
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text(encoding="utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=[page.name for page in PAGES])
+def test_links_to_sections_lead_to_a_heading(page):
+    for target, section in re.findall(r"\]\((?!https?:)([^)#]*)#([^)]+)", page.read_text("utf-8")):
+        text = (page.parent / (target or page.name)).read_text("utf-8").lower()
+        headings = re.findall(r"^#+ (.*)", text, re.MULTILINE)
+        assert section in [re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in headings]
