@@ -49,3 +49,9 @@ def test_a_long_annotation_says_that_labels_are_left_out():
 def test_impossible_requests(options):
     with pytest.raises(TiersError):
         plot(ANNOTATION, **options)
+
+
+def test_a_kind_of_tier_is_every_speakers():
+    names = "A - words", "A - phones", "B - phones"
+    both = Annotation([Tier(name, [Interval(0, 1, "a")]) for name in names], 1)
+    assert [panel.get_ylabel() for panel in plot(both, tiers=["phones"]).axes] == [*names[1:]]

@@ -102,3 +102,8 @@ def test_nothing_to_compare_is_an_error():
         score(annotation(tier("x", "a")), annotation(tier("y", "a")))
     with pytest.raises(FormatError, match="no such file"):
         score("missing", "missing")
+
+
+def test_a_kind_of_tier_is_every_speakers():
+    both = annotation(*(tier(name, "a b") for name in ("A - words", "A - phones", "B - phones")))
+    assert list(score(both, both, tiers=["phones"])) == ["A - phones", "B - phones"]

@@ -208,6 +208,10 @@ class Annotation:
     def names(self) -> list[str]:
         return [tier.name for tier in self.tiers]
 
+    def called(self, name: str) -> list[Tier]:
+        """The tier of this name, or else every speaker's of this kind."""
+        return [self[name]] if name in self else [t for t in self.tiers if t.kind == name]
+
     def by_speaker(self) -> dict[str, Annotation]:
         """Each speaker's tiers, named by their kind, as in `by_speaker()["Ann"]["phones"]`.
 

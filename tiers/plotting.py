@@ -77,9 +77,11 @@ def plot(
         raise TiersError(f"nothing to draw from {start:g} to {end:g} s of {duration:g} s")
     if not 0 < max_frequency <= _RATE / 2:
         raise TiersError(f"the highest frequency must be from 1 to {_RATE // 2} Hz")
-    if missing := [name for name in tiers or () if name not in annotation]:
+    if missing := [name for name in tiers or () if not annotation.called(name)]:
         raise TiersError(f"no tier {missing[0]!r}; the tiers are {', '.join(annotation.names)}")
-    shown = [annotation[name] for name in tiers] if tiers else annotation.tiers
+    shown = (
+        [tier for name in tiers for tier in annotation.called(name)] if tiers else annotation.tiers
+    )
     rows: list[Tier | _Degrees] = list(shown)
     if posteriorgram:
         rows = _with_degrees(shown, model, sound, start, end, every=not tiers)

@@ -291,6 +291,7 @@ def _shared_tiers(
         Annotation(with_standard_names(tier for tier in side if not tier.points), side.duration)
         for side in (reference, hypothesis)
     )
+    only = {each for kind in only for each in [t.name for t in wanted.called(kind)] or [kind]}
     if missing := sorted(tier for tier in only if tier not in wanted or tier not in found):
         raise FormatError(f"{name}: the tier {missing[0]!r} is not on both sides")
     shared = [t for t in dict.fromkeys(wanted.names) if t in found and (t in only or not only)]

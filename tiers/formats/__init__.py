@@ -115,10 +115,7 @@ def _index(path: str, _identity: object) -> tuple[int, dict[str | None, list[Ann
 def _chosen(annotation: Annotation, choice: str | Sequence[str], path: PathLike) -> list[Tier]:
     tiers: dict[int, Tier] = {}
     for name in [choice] if isinstance(choice, str) else choice:
-        found = (
-            [annotation[name]] if name in annotation else [t for t in annotation if t.kind == name]
-        )
-        if not found:
+        if not (found := annotation.called(name)):
             raise FormatError(
                 f"{path}: there is no tier {name!r} to write; "
                 f"choose one of {', '.join(annotation.names)} with --tier"
