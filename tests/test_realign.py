@@ -11,6 +11,7 @@ from commands import SENTENCE, copy_demo, run
 
 import tiers
 from tiers import Annotation, Interval, Tier
+from tiers.realignment.edits import SAME_TIME
 
 GRID = Path("out/take.TextGrid")
 
@@ -131,7 +132,9 @@ def edit_at_random(annotation, kept, random):
     )
     intervals, (left, right) = list(tier), tier[index - 1 : index + 1]
     if kind == "move":
-        kept[name].add(move(tier, index, random.uniform(left.start + 1e-3, right.end - 1e-3)))
+        time = random.uniform(left.start + 1e-3, right.end - 1e-3)
+        if abs(time - right.start) >= SAME_TIME:  # less is another program's rounding
+            kept[name].add(move(tier, index, time))
     elif kind == "label":
         tier.labels[index] = str(label)
     elif kind == "split":
