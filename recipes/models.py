@@ -9,7 +9,8 @@ It needs the extra [recipes], and eSpeak NG.
 
 The first labels and the English states come from a small network trained from nothing, or --start.
 The large model learns from those labels, and twice relabels the speech and learns on. The bundled
-one learns what the large one hears in clean speech, from distorted copies.
+one learns what the large one hears in clean speech, from distorted copies. The large model's
+scores are the mean of both networks'.
 """
 
 import argparse
@@ -27,7 +28,7 @@ from shipped.finishing import finished
 from shipped.labelling import features_file, label, relabel
 from shipped.languages import count_priors, languages_of
 from shipped.learning import learn, rows
-from shipped.networks import Net
+from shipped.networks import Both, Net
 from shipped.speech import ENGLISH, read_speech
 
 import tiers
@@ -35,7 +36,7 @@ from tiers.acoustic.encoders import MelBands
 
 # Frames shown, in each round for the large model. The speech has 6.5 million.
 LARGE_FRAMES, BUNDLED_FRAMES = (3.5e6, 12e6, 20e6), 75e6
-COLOUR_SHARE = 0.6
+COLOUR_SHARE, WHISPER_SHARE = 0.6, 0.7
 
 parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
 parser.add_argument("corpora", type=Path)
@@ -112,6 +113,6 @@ bundled = step("bundled", partial(trained, pupil, BUNDLED_FRAMES, number, large)
 large = step(f"large-{number}", partial(trained, large, LARGE_FRAMES[-1], number))
 
 field_words = hand_labels.read_field_words(corpora / "field-words")
-for net in (large, bundled):
+for net in (Both(large, bundled, WHISPER_SHARE), bundled):
     model = assemble(net, bands, start, languages, speech, sentences)
     finished(model, speech, field_words).save(work / f"{net.size}.tiers")

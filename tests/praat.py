@@ -5,7 +5,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-import pytest
+from needs import need
 
 _LIST_TIERS = """
 form Tiers
@@ -40,8 +40,7 @@ endfor
 
 def run_praat(script, *arguments):
     """What a script prints. Skips the test where Praat is not installed."""
-    if shutil.which("praat") is None:
-        pytest.skip("Praat is not installed")
+    need(shutil.which("praat"), "Praat is not installed")
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "script.praat")
         path.write_text(script, encoding="utf-8")

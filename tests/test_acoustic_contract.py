@@ -8,10 +8,11 @@ from networks import convolutions, need_whisper, perceptron
 
 import tiers
 from tiers.acoustic import interfaces
-from tiers.acoustic.encoders import MelBands
+from tiers.acoustic.encoders import MelBands, Pair
 from tiers.acoustic.gaussian import Gaussians
 from tiers.acoustic.interfaces import Encoder, Head
 from tiers.acoustic.mixtures import Mixtures
+from tiers.acoustic.network import RoundedNetwork
 from tiers.batch.demonstration import RECORDING
 from tiers.frontend.log_mel import HOP, RATE, LogMel, frame_count
 
@@ -38,6 +39,10 @@ EXAMPLES = {
     "convolutions": convolutions,
     "whisper-tiny and convolutions": with_whisper,
     "perceptron": lambda: perceptron(33, 20, PDFS),
+    "whisper-tiny beside convolutions": lambda: Pair(with_whisper(), convolutions()),
+    "8-bit perceptron": lambda: RoundedNetwork.from_arrays(
+        perceptron(33, 20, PDFS, edges=(1,)).arrays()
+    ),
     "mixtures": mixtures,
 }
 
@@ -116,7 +121,7 @@ def test_a_head_needs_only_its_context(head, rows):
     assert np.isfinite(whole).all()
     assert whole.std(0).min() > 0
     part = scored(head, frames[rows.start : rows.stop + 2 * head.context])
-    np.testing.assert_allclose(part, whole[rows], atol=1e-3)
+    np.testing.assert_allclose(part, whole[rows], atol=0.05 * whole.std())  # 8 bits
 
 
 def test_a_head_survives_arrays_and_pickle(head):

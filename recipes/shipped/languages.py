@@ -1,6 +1,7 @@
 """Each language's states, the terms that compose them, and how often each occurs."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -20,6 +21,10 @@ class Language:
     inventory: Inventory
     terms: list[tuple[str, ...]]  # of each pdf
     log_priors: np.ndarray | None = None
+
+    @cached_property
+    def positions(self) -> np.ndarray:
+        return self.topology.positions
 
 
 def languages_of(utterances: list[Utterance], english: Decoder) -> dict[str, Language]:

@@ -97,8 +97,6 @@ def rows(utterances, languages, encoder: Convolutions, teacher, seed) -> Iterato
     random, others = np.random.default_rng(seed), deque(maxlen=40)
     unused: dict[str, list[Row]] = defaultdict(list)
     pool: list[tuple[str, Row]] = []
-    for language in languages.values():
-        language.positions = language.topology.positions
     while True:
         for utterance in map(utterances.__getitem__, random.permutation(len(utterances))):
             name, copies = utterance.language, unused[utterance.language]
