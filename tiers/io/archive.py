@@ -52,7 +52,8 @@ def write_model(path: PathLike, stored: Stored) -> None:
         members[f"{name}.npy"] = buffer.getvalue()
     with atomic_write(Path(path)) as temporary, zipfile.ZipFile(temporary, "w") as archive:
         for name, content in members.items():
-            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
+            # Not compressed: unpacking would take a tenth of a short command's time.
+            archive.writestr(zipfile.ZipInfo(name), content)
 
 
 def read_model(path: PathLike) -> Stored:

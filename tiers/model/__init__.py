@@ -275,7 +275,12 @@ class Model:
 
     @cached_property
     def _listed_phones(self) -> set[Phone]:
-        return {*filter(None, map(self.lexicon.phone_set.phone, self.lexicon.symbols))}
+        """eSpeak lists none, but its numerals have most of a language's."""
+        symbols, pronouncer = set(self.lexicon.symbols), self.lexicon.pronouncer
+        if pronouncer and not pronouncer.symbols:
+            said = pronouncer.pronounce([[str(n) for n in (*range(21), *range(30, 101, 10), 1000)]])
+            symbols.update(symbol for word in said for phones in word for symbol in phones)
+        return {*filter(None, map(self.lexicon.phone_set.phone, symbols))}
 
     def _composed(self, phones: Iterable[Phone]) -> Model:
         assert self.composer is not None

@@ -39,6 +39,7 @@ VOWEL_CAUTION = 2.5
 
 _STREAM_WEIGHTS = {"voicing": 0.075, "manner": 0.15, "place": 0.225}
 _PHONE_WEIGHT, _FURTHER_WEIGHT = 0.55, 0.02
+_MOST_RIVALS = 100  # phones; tones can make hundreds, which would slow every search
 _LAG_COST = 2.0  # a frame, times the tier's weight
 _PAUSE_SHARE = 0.2  # of all frames
 _LEAVING_CENTRE, _LEAVING_PAUSE = 0.3, 0.05  # the chance on each frame
@@ -65,9 +66,15 @@ class Composer:
     def compose(
         self, phones: Iterable[Phone], language: Iterable[Phone] = ()
     ) -> tuple[Decoder, BoundaryRefiner]:
-        """For these phones, with every tier that they or the others of their `language` need."""
-        known = frozenset(phones).union(map(describe, COMMON_PHONES.split()))
-        return self._composed(known, tuple(further_tiers(known.union(language))))
+        """For these phones, among the others of their `language`, and with the tiers of them all.
+
+        Most transcripts of a language then share a decoder.
+        """
+        own = frozenset(phones).union(map(describe, COMMON_PHONES.split()))
+        every = own.union(language)
+        return self._composed(
+            every if len(every) <= _MOST_RIVALS else own, tuple(further_tiers(every))
+        )
 
     def head(self, terms: Iterable[tuple[str, ...]], log_priors: NDArray[np.float32]) -> Network:
         """The network whose pdfs have these terms."""
@@ -94,7 +101,7 @@ class Composer:
 
     @cached_property
     def _composed(self) -> Callable[..., tuple[Decoder, BoundaryRefiner]]:
-        @lru_cache(maxsize=8)
+        @lru_cache(maxsize=24)
         def composed(
             phones: frozenset[Phone], further: tuple[str, ...]
         ) -> tuple[Decoder, BoundaryRefiner]:
