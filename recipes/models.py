@@ -27,7 +27,7 @@ from shipped.assembly import assemble
 from shipped.finishing import finished
 from shipped.labelling import features_file, label, relabel
 from shipped.languages import count_priors, languages_of
-from shipped.learning import learn, rows
+from shipped.learning import DISTORTION, NOISIER, RATE, learn, rows
 from shipped.networks import Both, Net
 from shipped.speech import ENGLISH, read_speech
 
@@ -36,6 +36,7 @@ from tiers.acoustic.encoders import MelBands
 
 # Frames shown, in each round for the large model. The speech has 6.5 million.
 LARGE_FRAMES, BUNDLED_FRAMES = (3.5e6, 12e6, 20e6), 75e6
+NOISY_FRAMES = 13e6  # more for the bundled one, which is slow to learn to ignore other voices
 COLOUR_SHARE, WHISPER_SHARE = 0.6, 0.7
 
 parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
@@ -82,15 +83,23 @@ count_priors(languages, speech)
 terms = sorted({term for each in languages.values() for pdf in each.terms for term in pdf})
 
 
-def trained(net, frames, number, teacher=None):
+def trained(net, frames, number, teacher=None, distortion=DISTORTION, rate=RATE):
     def features(utterance):
         return np.load(features_file(work / "features", utterance))
 
     usable = [each for each in speech if each.pdfs is not None and not each.held_out]
     print("labelled:", dict(Counter(each.corpus for each in usable)), flush=True)
     seed = number, bool(teacher)
-    source = rows(usable, languages, net.encoder(bands), teacher and features, seed)
-    learn(net, source, languages, frames, lambda: torch.save(net, work / f"{net.size}.pt"), teacher)
+    source = rows(usable, languages, net.encoder(bands), teacher and features, seed, distortion)
+    learn(
+        net,
+        source,
+        languages,
+        frames,
+        lambda: torch.save(net, work / f"{net.size}.pt"),
+        teacher,
+        rate,
+    )
     return net
 
 
@@ -110,6 +119,8 @@ number = len(LARGE_FRAMES) - 1
 pupil = Net("bundled", terms)
 pupil.vectors, pupil.layers["hidden"] = deepcopy((large.vectors, large.layers["hidden"]))
 bundled = step("bundled", partial(trained, pupil, BUNDLED_FRAMES, number, large))
+finale = partial(trained, bundled, NOISY_FRAMES, number + 1, large, NOISIER, RATE / 4)
+bundled = step("bundled-in-babble", finale)
 large = step(f"large-{number}", partial(trained, large, LARGE_FRAMES[-1], number))
 
 field_words = hand_labels.read_field_words(corpora / "field-words")

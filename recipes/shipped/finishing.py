@@ -17,7 +17,7 @@ from tiers.frontend.log_mel import frame_count
 from tiers.training.augmentation import distort
 from tiers.training.calibrating import Trial, calibrate, with_calibration
 
-HARDER = replace(DISTORTION, clean_share=0.15, babble_share=0.4, telephone_share=0.4, hold_share=0)
+HARDER = replace(DISTORTION, clean_share=0.15, babble_share=0.65, telephone_share=0.4, hold_share=0)
 
 
 def trials(
@@ -43,7 +43,7 @@ def finished(model: tiers.Model, speech: list[Utterance], field_words: list) -> 
     random, start = np.random.default_rng(0), model.decoder.calibration
     unheard = [speech[i] for i in random.permutation(len(speech)) if speech[i].held_out]
     unheard = [each for each in unheard if each.pdfs is not None and len(each.pdfs) < 1500]
-    english = [each for each in unheard if each.language == ENGLISH]
+    english = 3 * [each for each in unheard if each.language == ENGLISH]
     calibration = calibrate(list(trials(model.setup, english, random)), start, random)
     model = replace(model, decoder=with_calibration(model.decoder, calibration))
 

@@ -30,6 +30,7 @@ DISTORTION = Distortion(
     whisper_share=0.025,
     hold_share=0.05,
 )
+NOISIER = replace(DISTORTION, clean_share=0.22, babble_share=0.55)
 CITATION = replace(
     DISTORTION, fastest=1.0, slowest=0.33, tempo_share=0.9, clean_share=0.45, babble_share=0.1
 )
@@ -44,12 +45,14 @@ SIGNAL_SHARE = 0.7  # of the voicing target; the rest is the alignment's
 Row = dict[str, np.ndarray]
 
 
-def clips(utterance: Utterance, random: np.random.Generator) -> Iterator[tuple[slice, Distortion]]:
+def clips(
+    utterance: Utterance, usual: Distortion, random: np.random.Generator
+) -> Iterator[tuple[slice, Distortion]]:
     """Pieces of a few seconds, and a word or two alone, as in a word list."""
     edges, length = utterance.word_edges, len(utterance.pdfs)
     cuts = np.linspace(0, length, -(-length // LONGEST_CLIP) + 1)[1:-1]
     cuts = edges[np.abs(edges - (cuts + random.uniform(-40, 40))[:, None]).argmin(1)]
-    yield from ((slice(a, b), DISTORTION) for a, b in pairwise([0, *cuts, length]) if b - a > 10)
+    yield from ((slice(a, b), usual) for a, b in pairwise([0, *cuts, length]) if b - a > 10)
     for _ in range(random.poisson(0.7) * (len(edges) > 4)):
         first = random.choice([0, len(edges) - 3, random.integers(len(edges) - 2)])
         start, stop = edges[first], edges[first + 2]
@@ -92,7 +95,9 @@ def labelled_copy(utterance, clip, distortion, language, encoder, teacher, rando
     return {k: v.astype(np.float16) if v.dtype.kind == "f" else v for k, v in row.items()}
 
 
-def rows(utterances, languages, encoder: Convolutions, teacher, seed) -> Iterator[tuple[str, Row]]:
+def rows(
+    utterances, languages, encoder: Convolutions, teacher, seed, usual: Distortion
+) -> Iterator[tuple[str, Row]]:
     """Rows of one language each, made of copies laid end to end."""
     random, others = np.random.default_rng(seed), deque(maxlen=40)
     unused: dict[str, list[Row]] = defaultdict(list)
@@ -100,7 +105,7 @@ def rows(utterances, languages, encoder: Convolutions, teacher, seed) -> Iterato
     while True:
         for utterance in map(utterances.__getitem__, random.permutation(len(utterances))):
             name, copies = utterance.language, unused[utterance.language]
-            for clip, distortion in clips(utterance, random):
+            for clip, distortion in clips(utterance, usual, random):
                 copies.append(
                     labelled_copy(
                         utterance,
@@ -206,19 +211,19 @@ def learn(
     frames: float,
     checkpoint: Callable[[], None],
     teacher: Net | None = None,
-    last_rate: float = 0.02,
+    rate: float = RATE,
 ) -> None:
     """Muon for the matrices and Adam for the rest, at a rate that is steady and then falls."""
     matrices = [layer.weight for layer in net.layers.values()]
     rest = [net.vectors, *(layer.bias for layer in net.layers.values())]
     optimisers = [
-        torch.optim.Muon(matrices, RATE, weight_decay=0.1, adjust_lr_fn="match_rms_adamw"),
-        torch.optim.AdamW(rest, RATE / 3, betas=(0.9, 0.98), weight_decay=0.1, fused=True),
+        torch.optim.Muon(matrices, rate, weight_decay=0.1, adjust_lr_fn="match_rms_adamw"),
+        torch.optim.AdamW(rest, rate / 3, betas=(0.9, 0.98), weight_decay=0.1, fused=True),
     ]
     steps = round(frames / (ROW * ROWS * BATCHES))
 
     def schedule(step: int) -> float:
-        return min((step + 1) / 30, 1, last_rate + (1 - step / steps) / 0.7)
+        return min((step + 1) / 30, 1, 0.02 + (1 - step / steps) / 0.7)
 
     schedulers = [torch.optim.lr_scheduler.LambdaLR(each, schedule) for each in optimisers]
     outputs, teaching = Outputs(net, languages), teacher and Outputs(teacher, languages)

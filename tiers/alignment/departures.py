@@ -14,7 +14,7 @@ from tiers.search.topology import FIRST_SPEECH_PHONE, PAUSE_PHONE
 from tiers.search.viterbi import viterbi
 from tiers.util.jit import kernel
 
-_FEWEST_FRAMES, _DELETION_FRAMES = 5, 2.5
+_FEWEST_FRAMES, _DELETION_FRAMES = 5, 8
 _ALMOST = 0.8
 # Proposals only spare the search from trying every phone everywhere, so they are generous.
 _RIVALS = 2

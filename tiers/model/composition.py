@@ -31,7 +31,7 @@ from tiers.search.topology import (
 
 # Rivals for a transcript's own phones: what else a frame might have been.
 COMMON_PHONES = "a e i o u ə p t k b d ɡ tʃ m n ŋ f v s z ʃ x h l ɾ j w"
-HURRY = -3.0
+HURRY = -7.0
 RARE_VARIANT = -7.0  # log odds of a departure that training never saw
 
 # Vowels shade into one another, so a network's opinion of one is worth less.

@@ -29,7 +29,7 @@ Words = Sequence[Pronunciations]
 _FEWEST, _MOST = 30, 150  # utterances; with fewer, the defaults are the better guess
 _HARDEST = 5  # percent of right transcripts, which set the costs
 # A person wrote the transcript: how many wrong ones we would let pass to keep a right one.
-_BELIEF = 40.0
+_BELIEF = 100.0
 _WORD_BELIEF = 3.0
 _PASSAGE = 30  # phones that match as well as most do
 _USUAL_SCALE = 0.3  # from a transcript's terms, over the root of its phones, to log odds
