@@ -52,13 +52,17 @@ def joined(minutes: int, folder: Path) -> list[str]:
         moved = tiers.Tier.from_columns("phones", own.starts - start, own.ends - start, own.labels)
         errors.append(phone_start_errors(sentence.labels, moved))
     cost = f"{usage.ru_utime + usage.ru_stime:.1f}", str(usage.ru_maxrss // 1024)
-    return [f"{minutes} minutes", within_20_ms(errors), *cost]
+    # Each sentence's words backwards: as long, and as plausible, as another recording's.
+    (folder / "long.txt").write_text(" ".join(" ".join(s.text.split()[::-1]) for _, s in spoken))
+    _, status, usage = os.wait4(subprocess.Popen(command, stderr=subprocess.DEVNULL).pid, 0)
+    refusal = f"{usage.ru_utime + usage.ru_stime:.1f}" if status else "not refused"
+    return [f"{minutes} minutes", within_20_ms(errors), *cost, refusal]
 
 
 alone = [phone_start_errors(s.labels, model.align(s.audio, s.text)["phones"]) for s in sentences]
-rows = [["Sentences one by one", within_20_ms(alone), "", ""]]
+rows = [["Sentences one by one", within_20_ms(alone), "", "", ""]]
 for minutes in (6, 60):
     with tempfile.TemporaryDirectory() as name:
         rows.append(joined(minutes, Path(name)))
 header = ["recording", "phone starts within 20 ms, %", "processor time, s", "peak memory, MB"]
-print_table("One recording, one transcript", header, rows)
+print_table("One recording, one transcript", [*header, "refusing a wrong one, s"], rows)

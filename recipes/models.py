@@ -10,7 +10,7 @@ It needs the extra [recipes], and eSpeak NG.
 The first labels and the English states come from a small network trained from nothing, or --start.
 The large model learns from those labels, and twice relabels the speech and learns on. The bundled
 one learns what the large one hears in clean speech, from distorted copies. The large model's
-scores are the mean of both networks'.
+scores are a mean of both networks'.
 """
 
 import argparse

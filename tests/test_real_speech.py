@@ -37,7 +37,7 @@ def timit(corpora):
 
 
 def test_phone_starts_agree_with_hand_labels(timit):
-    assert within_20_ms(tiers.load(), timit) > 0.86
+    assert within_20_ms(tiers.load(), timit) > 0.87
 
 
 def test_swapped_transcripts_are_refused(timit):
@@ -53,7 +53,7 @@ def test_swapped_transcripts_are_refused(timit):
 
 
 def test_words_of_an_unheard_voice(corpora):
-    assert words_right(tiers.load(), tiers.read_corpus(corpora / "picture-words/all.tsv")) > 0.72
+    assert words_right(tiers.load(), tiers.read_corpus(corpora / "picture-words/all.tsv")) > 0.96
 
 
 @pytest.mark.parametrize(

@@ -63,7 +63,7 @@ def _best_path(
         bare = search(decoder, scores, words, TranscriptCosts(costs.pause), _BEAM)
         if deepest_dip(bare, calibration.garbage_share) < 0.7 * calibration.garbage_cost:
             return bare
-    found = search(decoder, scores, words, costs, _WIDE_BEAM)
+    found = search(decoder, scores, words, costs, _WIDE_BEAM + 6 * calibration.skip_cost)
     between = run_edges(found.in_word).tolist()
     for first, stop in reversed(list(pairwise(between))):
         if found.untranscribed[first:stop].any():

@@ -56,7 +56,8 @@ ORIGIN = np.dtype([("word", "i4"), ("pronunciation", "i4"), ("position", "i4")])
 BETWEEN_WORDS, NOISE = -1, -2
 DELETED = -1
 # Passing over words takes a frame a leap, so a missing page must not need a leap a word.
-_LEAPS = [(k + 1, 4**k) for k in range(6)]
+# A short one may be of any length, or it would rather take a word too many.
+_LEAPS = [(1 + np.log2(n) / 2, n) for n in (*range(1, 9), 16, 64, 256, 1024)]
 
 
 class Variant(NamedTuple):
