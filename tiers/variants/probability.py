@@ -16,11 +16,11 @@ Floats = NDArray[np.float64]
 # For each kind of change, the weights that turn cues into a log-likelihood ratio.
 # `recipes/variants.py --fit` prints them.
 WEIGHTS: dict[str, dict[str, float]] = {
-    "substitution": {"constant": -0.59, "contrast": 1.76, "clarity": 2.01},
-    "deletion": {"constant": 0.86, "contrast": 0.94, "duration": -0.73, "clarity": 1.27},
-    "stop deletion": {"constant": 0.28, "contrast": 1.54, "voiceless": -0.66, "pause": -1.19},
-    "tap": {"constant": 3.48, "duration": -1.06, "voiceless": -2.42},
-    "glottal stop": {"constant": -0.47, "creak": 2.35, "burst": -3.25},
+    "substitution": {"constant": -0.59, "contrast": 1.93, "clarity": 2.08},
+    "deletion": {"constant": 1.89, "contrast": 0.94, "duration": -1.26, "clarity": 0.77},
+    "stop deletion": {"constant": 0.15, "contrast": 1.51, "voiceless": -0.8, "pause": -0.78},
+    "tap": {"constant": 2.67, "duration": -0.74, "voiceless": -2.2},
+    "glottal stop": {"constant": -0.68, "creak": 3.17, "burst": -3.28},
 }
 # Standard deviations, in log odds, of what is believed before any token is heard.
 _RULE_SPREAD, _GROUP_SPREAD, _REFIT_SPREAD = 2.0, 0.7, 0.7
