@@ -51,7 +51,7 @@ class Calibration:
     garbage_cost: float = 36.0  # to leave the transcript
     skip_cost: float = 5.0  # for a leap over words, inside garbage
     pause_cost: float = 2.0
-    # A frame, times the log odds against a phone being said otherwise. None: it never is.
+    # Times the log odds against a phone being said otherwise. None: it never is.
     variant_weight: float | None = None
     voicing_cost: float | None = None  # a frame, for voicing to differ from the phone's
     word: WordModel = WordModel()

@@ -14,7 +14,7 @@ from tiers.search.topology import FIRST_SPEECH_PHONE, PAUSE_PHONE
 from tiers.search.viterbi import viterbi
 from tiers.util.jit import kernel
 
-_FEWEST_FRAMES, _DELETION_FRAMES = 5, 8
+_FEWEST_FRAMES, _DELETION_FRAMES = 4, 8
 _ALMOST = 0.8
 # Proposals only spare the search from trying every phone everywhere, so they are generous.
 _RIVALS = 2
@@ -28,13 +28,13 @@ def proposals(
 ) -> list[Variant]:
     """The variants that the second pass should weigh, given (frames, phones) LLRs.
 
-    `costs` is (phones, phones), with a deletion's at PAUSE_PHONE. They are paid by the frame:
+    `costs` is (phones, phones), with a deletion's at PAUSE_PHONE. They grow with its length:
     neighbouring frames tell much the same, so a long vowel must gain more than a short stop.
     """
     phones, words, spoken = first.phones, first.words, first.spoken
     gains, drowned = _gains(phones, first.edges, llrs)
     deletions = _DELETION_FRAMES * costs[phones, PAUSE_PHONE]
-    costs = costs[phones] * np.maximum(first.lengths, _FEWEST_FRAMES)[:, None]
+    costs = costs[phones] * 2 * np.sqrt(np.maximum(first.lengths, _FEWEST_FRAMES))[:, None]
     merits = np.where(spoken[:, None], gains - _WORTH_TRYING * costs, -1)
     merits[:, :FIRST_SPEECH_PHONE] = -1
     variants: list[Variant] = []

@@ -67,6 +67,8 @@ def said_tier(
     for before, sound, after in zip(heard, heard[1:], heard[2:], strict=False):
         shown = Counter(names[found.elements[sound.frames, 1:]].ravel().tolist())
         labels.append(_with_diacritics(sound, shown) if sound.phone else sound.label)
+        if after.is_vowel:  # however faint the burst, the stop was released
+            labels[-1] = labels[-1].replace(_UNRELEASED, "")
         if sound.label in ("t", "d") and after.is_vowel:
             labels[-1] = _weakened_stop(before, sound, shown) or labels[-1]
         elif sound.label == "ə" and raised[sound.frames].mean() > 0:

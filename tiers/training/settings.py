@@ -66,8 +66,10 @@ class Settings:
     @classmethod
     def on_a_base(cls, n_frames: int) -> Settings:
         """For a head that starts from a shipped model's, and so needs far fewer steps."""
-        frames = min(max(8 * n_frames, 20_000), 300_000 + 2 * n_frames)
-        return replace(cls.for_corpus(n_frames), frames=frames, passes=5, rate=1e-3)
+        frames = min(max(16 * n_frames, 20_000), 500_000 + 2 * n_frames)
+        return replace(
+            cls.for_corpus(n_frames), frames=frames, passes=4, rate=2e-3, speed_range=0.1
+        )
 
     @classmethod
     def for_adaptation(cls, n_frames: int) -> Settings:
