@@ -67,7 +67,7 @@ def made_up_decoder():
         -np.log(sizes.repeat(sizes), dtype="f4"),
         np.array([0.55, 0.1, 0.15, 0.2], "f4"),
     )
-    calibration = Calibration(variant_weight=0.7, voicing_cost=1.0)
+    calibration = Calibration(variant_weight=0.3, voicing_cost=1.0)
     parts = Nothing(), Given(), TOPOLOGY.stream_edges, priors, weights
     pairs = np.ones((len(INVENTORY.phones),) * 2, "f4")
     stay, leave = TOPOLOGY.stay.copy(), TOPOLOGY.leave.copy()

@@ -20,6 +20,7 @@ from tiers.alignment.result import (
 from tiers.alignment.segments import Segments
 from tiers.search.joint import run_edges
 
+_PLAIN = 0.75  # the probability of the other phone
 _USUAL_VARIANT = -4.0  # log odds: what one token in fifty does is speech, and no mistake
 
 
@@ -60,7 +61,7 @@ def _other_phones(segments: Segments, decoder: Decoder, found: TieredHypothesis)
         return []
     said = found.sums(found.said_posteriors) / found.lengths
     rare = decoder.variant_odds[found.expected, found.phones] < _USUAL_VARIANT
-    plain = np.append((found.phones != found.expected) & rare & (said > DOUBTFUL), False)
+    plain = np.append((found.phones != found.expected) & rare & (said > _PLAIN), False)
     doubts, (symbols, keys) = [], segments.symbols
     for row in np.flatnonzero(plain[segments.heard]).tolist():
         heard, word = segments.heard[row], segments.tokens[segments.words[row]].text

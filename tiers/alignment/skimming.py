@@ -22,8 +22,8 @@ from tiers.util.jit import kernel
 _STEP, _BLOCK = 3, 501  # frames; the path is noted at the end of each block
 # Phones ahead that are searched while the text matches, and when it does not: about 25 minutes.
 _NEAR, _FAR = 400, 16_000
-# As multiples of garbage's cost. A leap must cost more than any lucky match can gain.
-_LEAP, _BEAM = 8, 60
+# As multiples of garbage's cost in the search. Each must be more than a lucky match can gain.
+_REST, _LEAP, _BEAM = 3, 8, 60
 _WORST = -6.0  # LLR of a frame
 _HURRY_COST = 3  # for two phones in one step
 # One state a phone fits any text too easily, so garbage gets a larger share than in the search.
@@ -50,14 +50,16 @@ def skim(
     text = np.concatenate(strings).astype(np.uint32)
     text[ends - 1] += len(decoder.inventory.phones)  # a word's last phone takes the pause after it
     totals = np.full((2, len(text)), _NONE)  # in the text, and resting in garbage
-    totals[0, 0], first, stop = 0, 0, _FAR
+    totals[:, 0], first, stop = 0, 0, _FAR
     trail = []
     for start in range(0, len(recording), _BLOCK):
         band = totals[:, first:stop]
         paths = band + np.arange(band.size).reshape(band.shape)
         leaps = np.maximum.accumulate(paths.max(0)) - _LEAP * cost
         table = _steps(decoder, recording[start : start + _BLOCK])
-        paths = _advance(text[first:stop], table, paths[0], np.maximum(paths[1], leaps), cost)
+        paths = _advance(
+            text[first:stop], table, paths[0], np.maximum(paths[1], leaps), _REST * cost
+        )
         trail.append((first, (paths % _PLACES).astype(np.int32)))
         paths -= paths % _PLACES
         resting, best = divmod(int(paths.argmax()), paths.shape[1])
@@ -71,6 +73,7 @@ def skim(
         )
     first, sources = trail[-1]
     totals[:, :-1] -= _LEAP * cost  # ending early is a leap too
+    totals[1, -1] += _REST * cost  # Talk after the last word is free, as before the first.
     last = totals[:, first : first + sources.shape[1]]
     resting, place = divmod(int(last.argmax()), last.shape[1])
     waypoints, middles, place = [], (ends[:-1] + ends[1:] - 1) / 2, first + place
