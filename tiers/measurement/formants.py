@@ -104,6 +104,9 @@ def _poles(correlations: NDArray) -> NDArray:
     poles = np.zeros((len(correlations), order), np.complex128)
     predictor, previous = np.zeros(order + 1), np.zeros(order + 1)
     roots = np.zeros(order, np.complex128)
+    for k in range(order):
+        angle = 2 * np.pi * (k + 0.4) / order
+        roots[k] = complex(0.9 * np.cos(angle), 0.9 * np.sin(angle))
     for t in range(len(correlations)):
         error = correlations[t, 0] * (1 + 1e-9)
         if error <= 0:
@@ -118,9 +121,8 @@ def _poles(correlations: NDArray) -> NDArray:
                 predictor[i] += reflection * previous[m - i]
             predictor[m] = reflection
             error *= 1 - reflection * reflection
-        for k in range(order):
-            angle = 2 * np.pi * (k + 0.4) / order
-            roots[k] = complex(0.9 * np.cos(angle), 0.9 * np.sin(angle))
+        for k in range(order):  # The last frame's are near. Turned a little, none is stuck as real.
+            roots[k] *= 1 + 0.01j
         for _ in range(200):
             moved = 0.0
             for k in range(order):

@@ -249,13 +249,16 @@ def _voice_bands(audio: Audio, first: int, count: int) -> NDArray:
 @kernel
 def _running(values: NDArray, first: int, last: int, greatest: bool) -> NDArray:
     """At each step, the greatest or the mean of the values from `first` to `last` steps away."""
-    result = np.empty(len(values))
-    for t in range(len(values)):
-        total, most = 0.0, -np.inf
-        for offset in range(first, last + 1):
-            value = values[min(max(t + offset, 0), len(values) - 1)]
-            total, most = total + value, max(most, value)
-        result[t] = most if greatest else total / (last - first + 1)
+    count, width = len(values), last - first + 1
+    padded, result = np.empty(count + width), np.empty(count)
+    for t in range(len(padded)):
+        padded[t] = values[min(max(t + first, 0), count - 1)]
+    for t in range(count):
+        result[t] = padded[t] if greatest else padded[t] / width
+    for offset in range(1, width):
+        shifted = padded[offset:]
+        for t in range(count):
+            result[t] = max(result[t], shifted[t]) if greatest else result[t] + shifted[t] / width
     return result
 
 

@@ -18,9 +18,10 @@ def power_spectra(audio: Audio, times: NDArray, seconds: float, size: int) -> ND
     """
     length = round(seconds * audio.rate)
     positions = (np.arange(length) + 0.5) / length - 0.5
-    window = (np.exp(-48 * positions**2) - np.exp(-12)).astype(np.float32)
+    window = ((np.exp(-48 * positions**2) - np.exp(-12)) * np.sqrt(size)).astype(np.float32)
     starts = np.rint(times * audio.rate - length / 2).astype(np.int64)
-    spectra = np.fft.rfft(_windowed(audio.samples, starts, window, size))
+    # With the default `norm`, numpy takes a slower path.
+    spectra = np.fft.rfft(_windowed(audio.samples, starts, window, size), norm="ortho")
     return spectra.real**2 + spectra.imag**2
 
 
