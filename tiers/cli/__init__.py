@@ -100,7 +100,7 @@ def main() -> None:
         # Batches use one BLAS thread a process, and idle ones spin at start-up.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Imports make many lasting objects, which the collector would go through again and again.
-    gc.set_threshold(100_000)
+    gc.set_threshold(400_000)
     sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     try:
         cli(prog_name="tiers")
