@@ -125,7 +125,7 @@ def observe(model: tiers.Model, sentence: Sentence) -> Observed:
             if i == len(theirs) - 1 and sentence.phones:
                 wanted[found.edges[heard[-1] + 1]] = theirs[i].end
     junctions = refiner.junctions(decoder, found, sentence.audio)
-    inner = edges[junctions.edges[1:-1]]
+    inner = junctions.times[1:-1]
     shifts, bursts = wanted[junctions.edges[1:-1]] - inner, np.array([9e9, *sentence.bursts()])
     for n in np.flatnonzero((junctions.kinds == list(KINDS).index("burst")) & np.isnan(shifts)):
         nearest = min(bursts - inner[n], key=abs)

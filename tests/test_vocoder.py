@@ -4,7 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.signal import butter, sosfilt
 
-from tiers.frontend.filterbank import envelopes
+from tiers.frontend.filterbank import envelopes, quick_envelopes
+from tiers.frontend.landmarks import design_bands
 from tiers.io.audio import load_audio
 from tiers.paper.vocoder import CHANNELS, RATE, Vocoder, end_points, level_fault
 
@@ -27,6 +28,13 @@ def test_mean_power_agrees_with_scipy(n_channels, order, hop, length):
     padded = np.pad(samples, (0, -length % hop))
     expected = np.array([(sosfilt(s, padded) ** 2).reshape(-1, hop).mean(1) for s in sos]).T
     np.testing.assert_allclose(envelopes(samples, sos, hop), expected, atol=1e-3 * expected.max())
+
+
+@given(st.integers(1, RATE))
+def test_filtering_in_pieces_changes_nothing(length):
+    samples, bands = noise(1)[:length], design_bands()
+    whole = envelopes(samples, bands, 32)
+    np.testing.assert_allclose(quick_envelopes(samples, bands, 32, 50), whole, rtol=1e-3)
 
 
 def test_vocoder_channels_agree_with_scipy():

@@ -7,10 +7,10 @@ import numpy as np
 
 from shipped.speech import ENGLISH, Utterance
 from tiers.alignment.decoder import Decoder
-from tiers.model.composition import HURRY, pdf_terms
+from tiers.model.composition import pdf_terms
 from tiers.phonetics.default_tiers import default_tier_set, further_tiers
 from tiers.phonetics.phones import describe
-from tiers.search.topology import Inventory, Topology, build_topology
+from tiers.search.topology import HURRY, Inventory, Topology, build_topology
 
 _ASPIRATED = ("p", "t", "k", "tʃ")
 

@@ -54,6 +54,8 @@ class Calibration:
     # Times the log odds against a phone being said otherwise. None: it never is.
     variant_weight: float | None = None
     voicing_cost: float | None = None  # a frame, for voicing to differ from the phone's
+    # Of the scores, against durations, when all timings are weighed. None: the best path's stands.
+    timing_scale: float | None = 0.5
     word: WordModel = WordModel()
     transcript: TranscriptModel = TranscriptModel()
     ranking: Ranking = Ranking()
@@ -65,10 +67,9 @@ class Calibration:
     def from_settings(cls, settings: dict[str, Any]) -> Calibration:
         values = {name: settings[key] for key, name in _KEYS.items()}
         for name, value in values.items():
-            default = getattr(cls, name)
-            if isinstance(default, tuple):
+            if isinstance(default := getattr(cls, name), tuple):
                 values[name] = type(default)._make(map(_number, value))  # type: ignore[attr-defined]
-            elif value is not None or default is not None:
+            elif value is not None or name not in _OPTIONAL:
                 values[name] = _number(value)
         return cls(**values)
 
@@ -81,10 +82,12 @@ _KEYS = {
     "pause cost": "pause_cost",
     "variant weight": "variant_weight",
     "voicing cost": "voicing_cost",
+    "timing scale": "timing_scale",
     "word": "word",
     "transcript": "transcript",
     "ranking": "ranking",
 }
+_OPTIONAL = ("variant_weight", "voicing_cost", "timing_scale")
 
 
 def _number(value: float) -> float:

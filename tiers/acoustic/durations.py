@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 from tiers.util.jit import kernel
 
 _TEMPO_SHARE = 0.5  # of a word's general slowness or haste, which is not held against it
-_FREEDOM = 4.0  # of the Student's t that log durations follow
 
 
 class Durations(NamedTuple):
@@ -47,20 +46,34 @@ class Durations(NamedTuple):
 
     def log_score(self, parts: NDArray[np.int32], lengths: NDArray[np.int64]) -> float:
         """0 if every part has just its expected length, and less otherwise."""
-        if len(parts) != len(lengths) or parts.max() >= len(self.deviation):
+        return float(np.log(self._bells(parts, lengths, lengths[:, None])).sum())
+
+    def densities(
+        self, parts: NDArray[np.int32], lengths: NDArray[np.int64], others: NDArray[np.int64]
+    ) -> NDArray[np.float32]:
+        """In proportion to the chances of the (parts, n) `others`, at the tempo of `lengths`."""
+        bells = self._bells(parts, lengths, others)
+        return np.divide(bells, others, out=bells, where=parts[:, None] > 0, casting="unsafe")
+
+    def _bells(
+        self, parts: NDArray[np.int32], lengths: NDArray[np.int64], others: NDArray[np.int64]
+    ) -> NDArray[np.float32]:
+        if not len(parts) == len(lengths) == len(others) or parts.max() >= len(self.deviation):
             raise ValueError("every part needs one length, and must be one of the model's")
-        return _log_score(parts, lengths, *self)
+        return _bells(parts, lengths, np.log(others, dtype=np.float32), *self)
 
 
 @kernel
-def _log_score(
+def _bells(
     parts: NDArray[np.int32],
     lengths: NDArray[np.int64],
+    logs: NDArray[np.float32],
     before: NDArray[np.float32],
     after: NDArray[np.float32],
     deviation: NDArray[np.float32],
-) -> float:
-    misses = np.zeros(len(parts))
+) -> NDArray[np.float32]:
+    """Student's t with four degrees of freedom, at 1 for the expected length, and for a pause."""
+    means = np.zeros(len(parts))
     tempo, spoken = 0.0, 0
     for i, part in enumerate(parts):
         if part:
@@ -68,11 +81,12 @@ def _log_score(
                 parts[i - 1] if i else 0,
                 parts[i + 1] if i + 1 < len(parts) else 0,
             )
-            misses[i] = np.log(lengths[i]) - before[previous, part] - after[part, following]
-            tempo, spoken = tempo + misses[i], spoken + 1
-    total = 0.0
+            means[i] = before[previous, part] + after[part, following]
+            tempo, spoken = tempo + np.log(lengths[i]) - means[i], spoken + 1
+    bells = np.ones(logs.shape, np.float32)
     for i, part in enumerate(parts):
-        if part:
-            z = (misses[i] - _TEMPO_SHARE * tempo / spoken) / deviation[part]
-            total -= (_FREEDOM + 1) / 2 * np.log1p(z * z / _FREEDOM)
-    return total
+        for j in range(logs.shape[1] if part else 0):
+            z = (logs[i, j] - means[i] - _TEMPO_SHARE * tempo / spoken) / deviation[part]
+            fall = 1 / (1 + z * z / 4)
+            bells[i, j] = fall * fall * np.sqrt(fall)
+    return bells

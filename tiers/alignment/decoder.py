@@ -16,15 +16,15 @@ from tiers.alignment import departures
 from tiers.alignment.hypothesis import Hypothesis, TieredHypothesis
 from tiers.search.joint import MAX_SHIFT, Product, StatePath, pdfs_of, run_edges, timed_path
 from tiers.search.lattice import BETWEEN_WORDS, ORIGIN, Variant, phone_loop
+from tiers.search.medians import Chain, lengths_within_reach, median_edges
 from tiers.search.product import Steps
-from tiers.search.topology import GARBAGE_PHONE, PAUSE_PHONE, Inventory, Topology
+from tiers.search.topology import CENTRE, GARBAGE_PHONE, HURRY, PAUSE_PHONE, Inventory, Topology
 from tiers.util.jit import kernel
 
 WINDOW = 3000  # frames searched at a time, which bounds the memory of a long recording
 _LOOKAHEAD = 150  # frames at a window's end that the search cannot be sure of
 _FREE_BEAM = 16.0
 _RAISING = 1.0  # chosen on the TIMIT sample
-_CROSSOVER_REACH = 3  # frames
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,6 +100,7 @@ class Decoder:
         visited, edges = path.visits()
         lengths, said, expected = np.diff(edges), said[edges[:-1]], phones[visited]
         fit = self._llr(scores, path.steps), self.acoustics.ceiling(scores)
+        shifts = self._shifts(scores, path.steps, fit[0], edges)
         for garbage in np.flatnonzero(said == GARBAGE_PHONE):
             inside = slice(edges[garbage], edges[garbage + 1])
             path.steps[inside] = self._free_path(scores[inside]).steps
@@ -116,7 +117,7 @@ class Decoder:
             sure[changed, 0] = posteriors(scores[changed], 0, spans)
         return TieredHypothesis(
             *(said, lengths, origin[visited], path.steps, *fit),
-            *(expected, elements, sure, said_sure, self._crossovers(scores, elements[:, 0])),
+            *(expected, elements, sure, said_sure, shifts),
         )
 
     def phone_llrs(self, scores: NDArray[np.float32]) -> NDArray[np.float32]:
@@ -137,22 +138,32 @@ class Decoder:
     def _llr(self, scores: NDArray[np.float32], steps: Steps) -> NDArray[np.float32]:
         return np.take_along_axis(scores, pdfs_of(steps, self.topology), axis=1).sum(1)
 
-    def _crossovers(
-        self, scores: NDArray[np.float32], subphones: NDArray[np.int32]
+    def _shifts(
+        self,
+        scores: NDArray[np.float32],
+        steps: Steps,
+        llr: NDArray[np.float32],
+        phone_edges: NDArray[np.int64],
     ) -> NDArray[np.float32]:
-        edges, crossovers = run_edges(subphones), np.zeros(len(scores), np.float32)
-        offsets = np.arange(-_CROSSOVER_REACH, _CROSSOVER_REACH)
-        frames = edges[1:-1, None] + offsets
-        inside = (frames >= edges[:-2, None]) & (frames < edges[2:, None])
-        near = scores[frames[inside]]
-        old, new = (
-            self.acoustics.posteriors(near, 0, self._pdfs[side.repeat(inside.sum(1))]) + 1e-9
-            for side in (subphones[edges[:-2]], subphones[edges[1:-1]])
-        )
-        shares = np.zeros(frames.shape, np.float32)
-        shares[inside] = old / (old + new)
-        crossovers[edges[1:-1]] = (shares - (inside & (offsets < 0))).sum(1)
-        return crossovers
+        """On each subphone's first frame, the way to the median of where it may start."""
+        topology, shifts = self.topology, np.zeros(len(scores), np.float32)
+        if (scale := self.calibration.timing_scale) is None:
+            return shifts
+        units = np.where(steps["crossed"] & 1, steps["right"], steps["left"])
+        edges = np.union1d(phone_edges, run_edges(units))
+        units = units[edges[:-1]]
+        before, after = np.append(PAUSE_PHONE, units[:-1]), np.append(units[1:], PAUSE_PHONE)
+        states = (before, units, 1), (units, CENTRE, 0), (units, after, 0)
+        pdfs = np.stack([topology.pdfs[state] for state in states], axis=1)
+        skipped = np.stack((topology.has_head[units], topology.has_tail[units]), axis=1)
+        lengths = lengths_within_reach(edges)
+        weights = np.ones(lengths.shape, np.float32)
+        if self.durations:
+            subphones = np.where(units == GARBAGE_PHONE, 0, topology.unit_elements[units, 0])
+            weights = self.durations.densities(subphones, np.diff(edges), lengths)
+        chain = Chain(edges, pdfs, np.exp(scale * HURRY * skipped), weights)
+        shifts[edges[:-1]] = (median_edges(chain, scores, llr, scale) - edges)[:-1]
+        return shifts
 
     def _free_path(self, scores: NDArray[np.float32]) -> StatePath:
         return self._loop.paths(scores, beam=_FREE_BEAM)[0]

@@ -1,9 +1,9 @@
 """Boundaries finer than the frame, put where people put them.
 
-The search's boundary moves by a weighted sum: a constant, the way to the nearest landmark, the
-way to where the two sounds are equally likely, and the durations on either side.
- Where the sound changes gradually, as from a glide to a vowel, labellers
-divide the stretch in proportion, which the durations express.
+From the median of where the search may put it, a boundary moves by a weighted sum: a constant, the
+way to the nearest landmark, the way back to the best path, and the durations on either side. Where
+the sound changes gradually, as from a glide to a vowel, labellers divide the stretch in proportion,
+which the durations express.
 """
 
 from __future__ import annotations
@@ -25,7 +25,7 @@ from tiers.search.topology import PAUSE_PHONE
 from tiers.util.clock import FRAMES
 
 # A model file has a weight for each, so new ones go last.
-PREDICTORS = ("constant", "landmark", "duration before", "duration after", "crossover")
+PREDICTORS = ("constant", "landmark", "duration before", "duration after", "best path")
 _LANDMARK_TRUST = 0.7
 _LANDMARKS = np.array(list(KINDS.values()))
 _LONGEST_DURATION = 0.2  # seconds; beyond that a longer phone says nothing more
@@ -38,6 +38,7 @@ class Junctions(NamedTuple):
     """The boundaries between the subphones of one hypothesis."""
 
     edges: NDArray[np.int64]  # (n + 2,) frame edges, the recording's ends included
+    times: NDArray[np.float64]  # (n + 2,) their medians, in seconds
     subphones: NDArray[np.int32]  # (n + 1,) elements of the phones' stream
     kinds: NDArray[np.int64]  # (n,)
     predictors: NDArray[np.float64]  # (n, PREDICTORS), in seconds but for the constant
@@ -71,8 +72,9 @@ class BoundaryRefiner:
         edges = np.union1d(found.edges, run_edges(elements))
         subphones = elements[edges[:-1]]
         kinds = self.kinds[subphones[:-1], subphones[1:]]
-        durations = np.minimum(FRAMES.seconds(np.diff(edges)), _LONGEST_DURATION)
-        landmarks = landmark_offsets(audio.samples, self.bands, edges, _LANDMARKS[kinds])
+        medians = edges + np.append(found.shifts[edges[:-1]], 0)
+        durations = np.minimum(FRAMES.seconds(np.diff(medians)), _LONGEST_DURATION)
+        landmarks = landmark_offsets(audio.samples, self.bands, medians, _LANDMARKS[kinds])
         # With no landmark, there is the middle of the transition: of one tail and the next head.
         states = np.union1d(edges, run_edges(pdfs))
         lengths, at = (
@@ -81,25 +83,24 @@ class BoundaryRefiner:
         )
         middles = FRAMES.seconds(lengths[at] - lengths[at - 1]) / 2
         landmarks = np.where(_LANDMARKS[kinds] == NONE, middles, landmarks)
-        crossovers = FRAMES.seconds(found.crossovers[edges[1:-1]])
-        predictors = np.ones(len(kinds)), landmarks, durations[:-1], durations[1:], crossovers
-        return Junctions(edges, subphones, kinds, np.stack(predictors, axis=1))
+        back = FRAMES.seconds(edges - medians)[1:-1]
+        predictors = np.ones(len(kinds)), landmarks, durations[:-1], durations[1:], back
+        times = np.append(FRAMES.seconds(medians[:-1]), audio.duration)
+        return Junctions(edges, times, subphones, kinds, np.stack(predictors, axis=1))
 
     def shifts(self, junctions: Junctions) -> NDArray[np.float64]:
         """How far each junction should move, in seconds."""
-        _, subphones, kinds, predictors = junctions
+        *_, subphones, kinds, predictors = junctions
         own = self.offsets[subphones[:-1], 0] + self.offsets[subphones[1:], 1]
         return (self.weights[kinds] * predictors).sum(1) + own
 
     def times(self, decoder: Decoder, found: TieredHypothesis, audio: Audio) -> NDArray[np.float64]:
         """The time of every frame edge. Stretching time keeps each tier's lags and their order."""
         frames = np.arange(len(found.steps) + 1)
-        times = FRAMES.seconds(frames)
-        times[-1] = audio.duration
         if not len(self.weights):
-            return times
+            return np.append(FRAMES.seconds(frames[:-1]), audio.duration)
         junctions = self.junctions(decoder, found, audio)
-        knots, shifts = times[junctions.edges], np.pad(self.shifts(junctions), 1)
+        knots, shifts = junctions.times.copy(), np.pad(self.shifts(junctions), 1)
         taken = np.maximum(shifts[:-1], 0) + np.maximum(-shifts[1:], 0)
         allowed = np.minimum(1, _MOST_TAKEN * np.diff(knots) / np.maximum(taken, 1e-9))
         shifts[1:-1] *= np.where(shifts[1:-1] > 0, allowed[1:], allowed[:-1])

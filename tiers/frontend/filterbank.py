@@ -6,6 +6,7 @@ from numpy.typing import ArrayLike, NDArray
 from tiers.util.jit import kernel
 
 MAX_CHANNELS = 32
+_PIECES, _LANES = 4, 8  # a small bank filters several pieces of a signal at once
 
 # A section's workspace is rows of one value a channel: a block of input samples, five
 # coefficients and two states. Offsets known at compile time turn the loop over channels into a
@@ -33,6 +34,30 @@ def envelopes(
         raise ValueError(f"samples have shape {signal.shape} and hop is {hop}; need (n,) and >= 1")
     if bands.ndim != 3 or bands.shape[2] != 6 or len(bands) > MAX_CHANNELS:
         raise ValueError(f"sos has shape {bands.shape}; need (up to {MAX_CHANNELS}, sections, 6)")
+    return _envelopes(signal, bands, hop, smoothing, -(-len(signal) // hop), None)
+
+
+def quick_envelopes(
+    samples: NDArray[np.float32], sos: NDArray[np.float64], hop: int, settling: int
+) -> NDArray[np.float32]:
+    """The same, for up to 8 filters that forget their input within `settling` hops."""
+    n_frames, n_channels = -(-len(samples) // hop), len(sos)
+    step = max(-(-(n_frames - settling) // _PIECES), 0)
+    bands = np.tile(np.resize(sos, (_LANES, *sos.shape[1:])), (_PIECES, 1, 1))
+    pieces = _envelopes(samples, bands, hop, None, settling + step, step * hop)
+    pieces = pieces.reshape(-1, _PIECES, _LANES)[..., :n_channels].swapaxes(0, 1)
+    return np.concatenate((pieces[0], *pieces[1:, settling:]))[:n_frames]
+
+
+def _envelopes(
+    signal: NDArray[np.float32],
+    bands: NDArray[np.float64],
+    hop: int,
+    smoothing: ArrayLike | None,
+    n_frames: int,
+    stagger: int | None,
+) -> NDArray[np.float32]:
+    """Each group of lanes starts `stagger` samples later in the signal than the one before."""
     n_channels, n_band_sections, _ = bands.shape
     if smoothing is not None:
         low_pass = np.tile(np.reshape(smoothing, (-1, 6)), (n_channels, 1, 1))
@@ -41,8 +66,8 @@ def envelopes(
     rows = work.reshape(bands.shape[1] + 1, -1, MAX_CHANNELS)
     coefficients = (bands / bands[..., 3:4])[..., [0, 1, 2, 4, 5]]
     rows[:-1, _BLOCK : _BLOCK + 5, :n_channels] = np.moveaxis(coefficients, 0, 2)
-    frames = np.empty((-(-len(signal) // hop), n_channels), np.float32)
-    _filter(signal, work, n_band_sections, int(hop), frames)
+    frames = np.empty((n_frames, n_channels), np.float32)
+    _filter(signal, work, n_band_sections, int(hop), stagger, frames)
     return frames
 
 
@@ -59,6 +84,7 @@ def _filter(
     work: NDArray[np.float32],
     n_band_sections: int,
     hop: int,
+    stagger: int | None,
     frames: NDArray[np.float32],
 ) -> None:
     n_sections = len(work) // _SECTION - 1
@@ -68,11 +94,19 @@ def _filter(
     frame, to_go = 0, hop
     block = np.empty(_BLOCK, np.float32)
     for start in range(0, len(frames) * hop, _BLOCK):
-        for j in range(_BLOCK):
-            block[j] = samples[start + j] if start + j < len(samples) else np.float32(0.0)
-        for c in range(MAX_CHANNELS):
+        if stagger is None:  # settled at compile time
             for j in range(_BLOCK):
-                work[j * MAX_CHANNELS + c] = block[j]
+                block[j] = samples[start + j] if start + j < len(samples) else np.float32(0.0)
+            for c in range(MAX_CHANNELS):
+                for j in range(_BLOCK):
+                    work[j * MAX_CHANNELS + c] = block[j]
+        else:
+            for piece in range(_PIECES):
+                for j in range(_BLOCK):
+                    at = np.uint64(start + piece * stagger + j)
+                    sample = samples[at] if at < np.uint64(len(samples)) else np.float32(0.0)
+                    for lane in range(_LANES):
+                        work[j * MAX_CHANNELS + piece * _LANES + lane] = sample
         for section in range(n_sections):
             sign = np.float32(-1.0 if section == n_band_sections else 1.0)
             for c in range(MAX_CHANNELS):

@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from tiers.frontend.filterbank import envelopes
+from tiers.frontend.filterbank import quick_envelopes
 from tiers.frontend.log_mel import HOP, RATE
 from tiers.util.jit import kernel
 
@@ -16,6 +16,7 @@ _VOICE_BANDS = 2
 _STEPS = 5  # to a frame; a step is 2 ms
 _SIDE = 5  # steps compared on each side of a candidate: about one pitch period
 _REACH = 14
+_SETTLING = 50  # steps in which the filters ring down to nothing
 _SHARPNESS = 4.0
 _SPREAD = 6.0  # steps; how far the search's own boundary is expected to be off
 _LONGEST_ONSET = 60  # steps of glottal sound that may lead into a vowel
@@ -31,15 +32,16 @@ def design_bands() -> NDArray[np.float64]:
 def landmark_offsets(
     samples: NDArray[np.float32],
     bands: NDArray[np.float64],
-    edges: NDArray[np.int64],
+    edges: NDArray[np.float64],
     sought: NDArray[np.int64],
 ) -> NDArray[np.float64]:
-    """Seconds from each inner frame edge to the kind of landmark `sought` there."""
+    """Seconds from each inner edge, which is in frames, to the kind of landmark `sought` there."""
     if len(sought) != len(edges) - 2:
         raise ValueError(f"{len(edges)} edges need {len(edges) - 2} kinds, not {len(sought)}")
-    power = envelopes(samples, bands, HOP // _STEPS)
+    power = quick_envelopes(samples, bands, HOP // _STEPS, _SETTLING)
     power += power.max() * 1e-7 + 1e-30
-    return _offsets(power, edges * _STEPS, sought) * (HOP // _STEPS / RATE)
+    steps = np.rint(edges * _STEPS).astype(np.int64)
+    return _offsets(power, steps, sought) * (HOP // _STEPS / RATE)
 
 
 @kernel

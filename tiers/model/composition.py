@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tiers.acoustic.calibration import Calibration
+from tiers.acoustic.durations import Durations
 from tiers.acoustic.interfaces import Encoder
 from tiers.acoustic.model import AcousticModel
 from tiers.acoustic.network import Network
@@ -23,6 +24,8 @@ from tiers.phonetics.terms import POSITIONS, element_terms, phone_terms
 from tiers.search.topology import (
     AT_CENTRE,
     CENTRE,
+    FIRST_SPEECH_PHONE,
+    HURRY,
     PAUSE_PHONE,
     Inventory,
     Topology,
@@ -31,7 +34,6 @@ from tiers.search.topology import (
 
 # Rivals for a transcript's own phones: what else a frame might have been.
 COMMON_PHONES = "a e i o u ə p t k b d ɡ tʃ m n ŋ f v s z ʃ x h l ɾ j w"
-HURRY = -7.0
 RARE_VARIANT = -7.0  # log odds of a departure that training never saw
 
 # Vowels shade into one another, so a network's opinion of one is worth less.
@@ -44,6 +46,9 @@ _LAG_COST = 2.0  # a frame, times the tier's weight
 _PAUSE_SHARE = 0.2  # of all frames
 _LEAVING_CENTRE, _LEAVING_PAUSE = 0.3, 0.05  # the chance on each frame
 _NEXT_PHONE_COST = 6.0  # with no transcript
+# How long a subphone lasts in any language; longer if it is written so, or ends a phrase.
+_FRAMES: dict[str | None, float] = {"vowel": 10, "release": 3, "voiced release": 2}
+_OTHER_FRAMES, _LENGTHENING, _DURATION_SPREAD = 7, 1.5, 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,6 +101,7 @@ class Composer:
             topology,
             inventory,
             -_NEXT_PHONE_COST * pairs,
+            durations=_usual_durations(topology, inventory),
             variant_odds=cautious(RARE_VARIANT * pairs, inventory),
         )
 
@@ -153,6 +159,19 @@ def _even_priors(topology: Topology) -> NDArray[np.float32]:
     frames = np.broadcast_to(frames[..., None, None], pdfs.shape)
     counts = np.bincount(pdfs.ravel(), frames.ravel(), topology.n_pdfs) + 0.3
     return np.log(counts * topology.n_streams / counts.sum(), dtype=np.float32)
+
+
+def _usual_durations(topology: Topology, inventory: Inventory) -> Durations:
+    classes = broad_classes(topology, inventory, IPA)
+    frames = np.array([_FRAMES.get(name, _OTHER_FRAMES) for name in classes], np.float32)
+    units = topology.dictionary_units[FIRST_SPEECH_PHONE:]
+    for subphone, unit in enumerate(units, start=1):
+        phone = IPA.phone(inventory.phones[topology.unit_phone[unit]])
+        if phone and (phone.long or phone.glide) and topology.has_head[unit]:
+            frames[subphone] *= _LENGTHENING
+    after = np.log(frames)[:, None].repeat(len(frames), axis=1)
+    after[:, PAUSE_PHONE] += np.log(_LENGTHENING)
+    return Durations(np.zeros_like(after), after, np.full_like(frames, _DURATION_SPREAD))
 
 
 def _with_usual_costs(topology: Topology, weights: NDArray[np.float32]) -> Topology:

@@ -25,6 +25,7 @@ def from_format_1(stored: Stored) -> Stored:
         "pause cost": 2.0,
         "variant weight": None,
         "voicing cost": None,
+        "timing scale": None,
         "word": [-0.75, 3.0, 1.5, 0.0, 0.0],
         "transcript": [60.0, 1.0, 0.0, -4.0, -7.0, -60.0, 250.0],
         "ranking": [subphone_weight, 8.0, 1.2, 0.4, temperature, 0.3, old["doubt"], 4.5],

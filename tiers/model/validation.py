@@ -126,6 +126,7 @@ def _calibration_ranges(calibration: Calibration) -> list[tuple[Any, float, floa
     others, ranking = (calibration.variant_weight, calibration.voicing_cost), calibration.ranking
     return [
         (calibration.garbage_share, 0, 1),
+        (calibration.timing_scale, 0, 1),
         *((cost, 0, _LARGEST) for cost in (*costs, *others)),
         ((ranking.temperature, ranking.usual_shortfall, ranking.doubt), 1 / _LARGEST, _LARGEST),
     ]

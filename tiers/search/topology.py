@@ -22,6 +22,7 @@ PAUSE_PHONE, GARBAGE_PHONE, FIRST_SPEECH_PHONE = 0, 1, 2
 CENTRE = -1  # in place of the second unit of a junction
 LEADS, TRAILS = 0, 1
 AT_CENTRE, AT_TAIL, AT_HEAD = range(3)
+HURRY = -7.0  # the usual weight of passing over a head or a tail
 
 
 class Topology(NamedTuple):

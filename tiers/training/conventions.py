@@ -67,7 +67,7 @@ def _observe(model: Model, recording: TrainingRecording) -> list[Observed]:
         garbage = np.flatnonzero(found.phones == GARBAGE_PHONE)
         wanted[found.edges[garbage]] = wanted[found.edges[garbage + 1]] = np.nan
         inner = junctions.edges[1:-1]
-        observations.append(Observed(junctions, wanted[inner] - FRAMES.seconds(inner)))
+        observations.append(Observed(junctions, wanted[inner] - junctions.times[1:-1]))
     return observations
 
 
