@@ -232,3 +232,14 @@ def test_a_vowel_held_for_eight_seconds_in_another_quality_stays_in_its_word():
     assert_placed(follow_words(scores, tokens), range(7), starts)
     assert INVENTORY.phones[found.expected[found.lengths.argmax()]] == "e"
     assert found.lengths.max() == pytest.approx(800, abs=6)
+
+
+@given(st.integers(0, 999), st.floats(1, 7))
+@settings(max_examples=25)
+def test_medians_keep_every_frame_in_order_around_untranscribed_talk(seed, clarity):
+    tokens = text(30, seed)
+    scores, _ = speak(tokens, clarity, seed=seed)
+    found = follow(DECODER, scores, PHONE_MAP.words(tokens[:9] + tokens[19:]), refuse=False)
+    places = np.arange(len(scores)) + found.shifts
+    assert found.shifts.any()
+    assert (np.diff([*places, len(scores)]) > 0).all()

@@ -144,11 +144,11 @@ class Decoder:
         steps: Steps,
         llr: NDArray[np.float32],
         phone_edges: NDArray[np.int64],
-    ) -> NDArray[np.float32]:
-        """On each subphone's first frame, the way to the median of where it may start."""
-        topology, shifts = self.topology, np.zeros(len(scores), np.float32)
+    ) -> NDArray[np.float64]:
+        """How far each frame moves when every subphone starts at the median of where it may."""
         if (scale := self.calibration.timing_scale) is None:
-            return shifts
+            return np.zeros(len(scores))
+        topology = self.topology
         units = np.where(steps["crossed"] & 1, steps["right"], steps["left"])
         edges = np.union1d(phone_edges, run_edges(units))
         units = units[edges[:-1]]
@@ -162,8 +162,8 @@ class Decoder:
             subphones = np.where(units == GARBAGE_PHONE, 0, topology.unit_elements[units, 0])
             weights = self.durations.densities(subphones, np.diff(edges), lengths)
         chain = Chain(edges, pdfs, np.exp(scale * HURRY * skipped), weights)
-        shifts[edges[:-1]] = (median_edges(chain, scores, llr, scale) - edges)[:-1]
-        return shifts
+        medians = median_edges(chain, scores, llr, scale)
+        return np.interp(np.arange(len(scores)), edges, medians - edges)
 
     def _free_path(self, scores: NDArray[np.float32]) -> StatePath:
         return self._loop.paths(scores, beam=_FREE_BEAM)[0]

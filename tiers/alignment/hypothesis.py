@@ -90,5 +90,4 @@ class TieredHypothesis(Hypothesis):
     # (frames, streams): of the dictionary's phone, and of each tier's element
     posteriors: NDArray[np.float32]
     said_posteriors: NDArray[np.float32]
-    # Where a subphone starts: the frames from there to the median of where it may start.
-    shifts: NDArray[np.float32]
+    shifts: NDArray[np.float64]  # in frames, from the best path's timing to the median one
