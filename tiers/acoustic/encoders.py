@@ -109,9 +109,11 @@ class Convolutions(Encoder):
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.weights,)  # each process makes its own session
 
+    def _layer(self, name: str) -> Dense:
+        return Dense(*(self.weights[f"{name}/{part}"] for part in ("weights", "scales", "biases")))
+
     def _dense(self, program: Program, rows: str, name: str) -> str:
-        parts = (self.weights[f"{name}/{part}"] for part in ("weights", "scales", "biases"))
-        return program.dense(rows, Dense(*parts))
+        return program.dense(rows, self._layer(name))
 
     def _entry(self, program: Program, pairs: str) -> str:
         return self._dense(program, pairs, "down")
@@ -126,8 +128,8 @@ class Convolutions(Encoder):
         fine = program.apply("Relu", fine)
         state = self._entry(program, program.reshaped(fine, -1, 2 * len(weights["stem/biases"])))
         for block, step in enumerate(weights["dilations"].tolist()):
-            taps = program.window(program.normalised(state, width), (-step, 0, step))
-            inner = program.apply("Relu", self._dense(program, taps, f"block {block}/in"))
+            rows, layer = program.normalised(state, width), self._layer(f"block {block}/in")
+            inner = program.apply("Relu", program.convolution(rows, (-step, 0, step), layer))
             state = program.apply("Add", state, self._dense(program, inner, f"block {block}/out"))
         coarse = self._dense(program, program.normalised(state, width), "up")
         both = program.reshaped(coarse, -1, n_features), self._dense(program, fine, "beside")

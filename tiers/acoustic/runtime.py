@@ -46,20 +46,35 @@ class Program:
 
     def apply(self, operator: str, *inputs: str | NDArray[Any], **attributes: int) -> str:
         """One of ONNX's operators, or with `com.microsoft.` in front, one of the runtime's own."""
+        return self._apply(operator, inputs, attributes, 1)[0]
+
+    def _apply(
+        self,
+        operator: str,
+        inputs: Sequence[str | NDArray[Any]],
+        attributes: dict[str, int],
+        n_outputs: int,
+    ) -> list[str]:
         domain, _, kind = operator.rpartition(".")
         names = [each if isinstance(each, str) else self._constant(each) for each in inputs]
-        output = str(len(self._fields))
-        node = [*(_field(1, name) for name in names), _field(2, output), _field(4, kind)]
+        outputs = [f"{len(self._fields)}.{number}" for number in range(n_outputs)]
+        node = [*(_field(1, n) for n in names), *(_field(2, n) for n in outputs), _field(4, kind)]
         for name, value in attributes.items():
             node.append(
                 _field(5, _field(1, name), _field(3, value), _field(20, _INTEGER_ATTRIBUTE))
             )
         self._fields.append(_field(1, *node, _field(7, domain)))
-        return output
+        return outputs
 
     def dense(self, rows: str, layer: Dense) -> str:
         weights, scales, biases = layer
         return self.apply(f"{_EXTENSIONS}.DynamicQuantizeMatMul", rows, weights, scales, "", biases)
+
+    def convolution(self, rows: str, offsets: Sequence[int], layer: Dense, stride: int = 1) -> str:
+        """`dense` of `window`, but rounded first, so that only bytes are copied."""
+        rounded, scale, zero = self._apply("DynamicQuantizeLinear", [rows], {}, 3)
+        inputs = self.window(rounded, offsets, stride, zero), layer.weights, scale, layer.scales
+        return self.apply(f"{_EXTENSIONS}.MatMulIntegerToFloat", *inputs, zero, "", layer.biases)
 
     def normalised(self, rows: str, width: int) -> str:
         return self.apply("LayerNormalization", rows, np.ones(width, np.float32))
@@ -67,10 +82,10 @@ class Program:
     def reshaped(self, rows: str, *shape: int) -> str:
         return self.apply("Reshape", rows, np.array(shape, np.int64))
 
-    def window(self, rows: str, offsets: Sequence[int], stride: int = 1) -> str:
+    def window(self, rows: str, offsets: Sequence[int], stride: int = 1, zero: str = "") -> str:
         """The rows at these offsets side by side, with zeros past the ends, for a convolution."""
         reach = max(map(abs, offsets))
-        padded = self.apply("Pad", rows, np.array([reach, 0, reach, 0], np.int64))
+        padded = self.apply("Pad", rows, np.array([reach, 0, reach, 0], np.int64), zero)
         limits = [(reach + offset, offset - reach or _END, 0, stride) for offset in offsets]
         pieces = [self.apply("Slice", padded, *np.array(row, np.int64)[:, None]) for row in limits]
         return self.apply("Concat", *pieces, axis=1)
