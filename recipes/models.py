@@ -4,13 +4,13 @@
 
 CORPORA holds librispeech, english-voices, british-words, arctic-slt and world, which train the
 weights; and timit-sample and field-words, on which only the boundary settings are chosen. WORK gets
-large.tiers and bundled.tiers, and 8 GB of working files from which an interrupted run goes on.
-It needs the extra [recipes], and eSpeak NG.
+large.tiers and bundled.tiers, and 6 GB of working files from which an interrupted run goes on.
+It needs the extra [recipes], eSpeak NG, and a processor with bfloat16 arithmetic.
 
 The first labels and the English states come from a small network trained from nothing, or --start.
 The large model learns from those labels, and twice relabels the speech and learns on. The bundled
-one learns what the large one hears in clean speech, from distorted copies; then both relabel the
-speech, and it learns on. The large model's scores are a mean of both networks'.
+one learns what the large one hears in clean speech, from distorted copies. The large model's
+scores are a mean of both networks'.
 """
 
 import argparse
@@ -27,8 +27,8 @@ from shipped.assembly import assemble
 from shipped.finishing import finished
 from shipped.labelling import features_file, label, relabel
 from shipped.languages import count_priors, languages_of
-from shipped.learning import DISTORTION, NOISIER, RATE, UNEVEN, learn, rows
-from shipped.networks import FEATURES, Both, Net
+from shipped.learning import DISTORTION, NOISIER, RATE, learn, rows
+from shipped.networks import Both, Net
 from shipped.speech import ENGLISH, read_speech
 
 import tiers
@@ -36,8 +36,7 @@ from tiers.acoustic.encoders import MelBands
 
 # Frames shown, in each round for the large model. The speech has 6.5 million.
 LARGE_FRAMES, BUNDLED_FRAMES = (3.5e6, 12e6, 20e6), 75e6
-# More for the bundled one, which is slow to learn to ignore other voices, but not a fading one.
-NOISY_FRAMES, UNEVEN_FRAMES = 13e6, 60e6
+NOISY_FRAMES = 13e6  # more for the bundled one, which is slow to learn to ignore other voices
 COLOUR_SHARE, WHISPER_SHARE = 0.6, 0.7
 
 parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
@@ -86,7 +85,7 @@ terms = sorted({term for each in languages.values() for pdf in each.terms for te
 
 def trained(net, frames, number, teacher=None, distortion=DISTORTION, rate=RATE):
     def features(utterance):
-        return np.load(features_file(work / "features", utterance))[:, :FEATURES]
+        return np.load(features_file(work / "features", utterance))
 
     usable = [each for each in speech if each.pdfs is not None and not each.held_out]
     print("labelled:", dict(Counter(each.corpus for each in usable)), flush=True)
@@ -104,8 +103,8 @@ def trained(net, frames, number, teacher=None, distortion=DISTORTION, rate=RATE)
     return net
 
 
-def relabelled(net):
-    model = assemble(net, bands, start, languages, speech, sentences)
+def relabelled():
+    model = assemble(large, bands, start, languages, speech, sentences)
     (work / "features").mkdir(exist_ok=True)
     relabel(model, languages, speech, work / "features")
     return speech
@@ -114,7 +113,7 @@ def relabelled(net):
 large = Net("large", terms)
 for number, frames in enumerate(LARGE_FRAMES[:-1]):
     large = step(f"large-{number}", partial(trained, large, frames, number))
-    speech = step(f"labels-{number + 1}", partial(relabelled, large))
+    speech = step(f"labels-{number + 1}", relabelled)
     count_priors(languages, speech)
 number = len(LARGE_FRAMES) - 1
 pupil = Net("bundled", terms)
@@ -123,11 +122,6 @@ bundled = step("bundled", partial(trained, pupil, BUNDLED_FRAMES, number, large)
 finale = partial(trained, bundled, NOISY_FRAMES, number + 1, large, NOISIER, RATE / 4)
 bundled = step("bundled-in-babble", finale)
 large = step(f"large-{number}", partial(trained, large, LARGE_FRAMES[-1], number))
-both = Both(large, bundled, WHISPER_SHARE)
-speech = step(f"labels-{number + 1}", partial(relabelled, both))
-count_priors(languages, speech)
-finale = partial(trained, bundled, UNEVEN_FRAMES, number + 2, large, UNEVEN, RATE / 2)
-bundled = step("bundled-uneven", finale)
 
 field_words = hand_labels.read_field_words(corpora / "field-words")
 for net in (Both(large, bundled, WHISPER_SHARE), bundled):

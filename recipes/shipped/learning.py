@@ -31,9 +31,6 @@ DISTORTION = Distortion(
     hold_share=0.05,
 )
 NOISIER = replace(DISTORTION, clean_share=0.22, babble_share=0.55)
-UNEVEN = replace(
-    DISTORTION, clean_share=0.25, babble_share=0.42, telephone_share=0.3, loudness_spread=3.5
-)
 CITATION = replace(
     DISTORTION, fastest=1.0, slowest=0.33, tempo_share=0.9, clean_share=0.45, babble_share=0.1
 )

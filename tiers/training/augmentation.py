@@ -22,7 +22,6 @@ _LONGEST_HOLD = 400  # frames
 _GRAIN = np.hanning(2 * HOP + 1)[:-1].astype(np.float32)
 _SEEK = HOP // 2  # samples each way, which covers a period of 100 Hz
 _TELEPHONE_RATE = 8000
-_STRESS_GROUP = RATE // 2  # samples
 
 
 @dataclass(frozen=True)
@@ -39,7 +38,6 @@ class Distortion:
     telephone_share: float = 0.0
     whisper_share: float = 0.0
     hold_share: float = 0.0  # one sound is held for seconds
-    loudness_spread: float = 0.0  # decibels by which the voice swells and fades
 
 
 class Copy(NamedTuple):
@@ -78,8 +76,6 @@ def distort(
         voice = retimed(voice, starts)
     if whispered := random.random() < distortion.whisper_share:
         voice = _whisper(voice, random)
-    if distortion.loudness_spread:
-        voice = voice * _swell(len(voice), distortion.loudness_spread, random)
     longest = _LONGEST_PADDING if not trimmed and random.random() < 0.4 else 0.01
     before, after = random.integers(0, round(longest * RATE / HOP) + 1, 2)
     source = np.minimum(first + (starts + HOP / 2) * speed / HOP, len(spoken) - 0.5)
@@ -112,14 +108,6 @@ def _frame_lengths(
         held = random.choice(inner)
         lengths[held - 1 : held + 1] += np.exp(random.uniform(3, np.log(_LONGEST_HOLD))) / 2
     return lengths
-
-
-def _swell(length: int, spread: float, random: Generator) -> Samples:
-    """Gains that wander, and tend to fall. Readers hold their level, but talkers trail off."""
-    count = length // _STRESS_GROUP + 2
-    decibels = random.normal(0, spread, count) + np.linspace(spread, -spread, count)
-    gains = 10 ** (decibels * random.uniform(0, 1.5) / 20)
-    return np.interp(np.linspace(0, count - 1, length), range(count), gains).astype(np.float32)
 
 
 def retimed(samples: Samples, starts: NDArray[np.int64]) -> Samples:
