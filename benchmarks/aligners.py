@@ -1,10 +1,10 @@
 """Speed beside PocketSphinx and, given a model for it, the Montreal Forced Aligner.
 
-    python benchmarks/aligners.py WAV_CORPUS MONOSYLLABLES [--model MODEL]
-        [--speaker-model FILE] [--mfa-model ZIP] [--minutes N]
+    python benchmarks/aligners.py WAV_CORPUS MONOSYLLABLES [--speaker-model FILE]
+        [--mfa-model ZIP] [--minutes N]
 
 WAV_CORPUS is LibriSpeech as 16 kHz WAV and .lab files in speakers' folders; `--make-from MANIFEST`
-writes it. `--model` is the one to time, and `--speaker-model` one trained on the monosyllables.
+writes it. Both shipped models are timed; `--speaker-model` is one trained on the monosyllables.
 recipes/boundaries.py trains MFA's.
 """
 
@@ -15,6 +15,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -50,7 +51,6 @@ parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("corpus", type=Path)
 parser.add_argument("monosyllables", type=Path)
 parser.add_argument("--make-from", type=Path)
-parser.add_argument("--model", default="bundled", help="a file, `bundled` or `large`")
 parser.add_argument("--speaker-model", type=Path)
 parser.add_argument("--minutes", type=float, default=20, help="of speech to align")
 parser.add_argument("--mfa-model", type=Path)
@@ -79,26 +79,42 @@ def python(*arguments: object) -> None:
     subprocess.run([sys.executable, *map(str, arguments)], check=True, capture_output=True)
 
 
-def align(*arguments: object) -> None:
-    python("-m", "tiers", "align", *arguments, "--model", options.model)
+def compare(work: str, peer: str, theirs: float, ours: dict[str, float]) -> None:
+    for name, own in ours.items():
+        cells = work, peer, f"{theirs:.3g}", name, f"{own:.3g}", f"{theirs / own:.1f}"
+        print("|", " | ".join(cells), "|", flush=True)
 
 
-def report(work: str, ours: float, peer: str, theirs: float) -> None:
-    print(f"| {work} | {ours:.3g} | {peer} | {theirs:.3g} | {theirs / ours:.1f} |", flush=True)
+def aligning(model: tiers.Model) -> float:
+    model.align(*pairs[0])
+    return seconds(lambda: [model.align(sound, text) for sound, text in pairs], 3)
 
 
-def recognition(model: tiers.Model, name: str, words: list[str], takes: list[tiers.Audio]) -> None:
-    sphinx, vocabulary = peers.Sphinx(), model.vocabulary(words)
-    sphinx.listen_for(words)
+def recognizing(model: tiers.Model, words: list[str], takes: list[tiers.Audio]) -> float:
+    vocabulary = model.vocabulary(words)
     model.recognize(takes[0], vocabulary)
-    ours = seconds(lambda: [model.recognize(take, vocabulary) for take in takes], 3)
-    theirs = seconds(lambda: [sphinx.recognize(take.samples) for take in takes])
-    work = f"Recognize {len(takes)} recordings among {len(words):,} words, {name}"
-    report(work, ours, "PocketSphinx", theirs)
+    return seconds(lambda: [model.recognize(take, vocabulary) for take in takes], 3)
 
 
-print("| work | tiers, s | peer | peer, s | times as fast |\n| --- | ---: | --- | ---: | ---: |")
-model, sphinx = tiers.load(options.model), peers.Sphinx()
+def sphinx_recognizing(words: list[str], takes: list[tiers.Audio]) -> float:
+    sphinx = peers.Sphinx()
+    sphinx.listen_for(words)
+    return seconds(lambda: [sphinx.recognize(take.samples) for take in takes])
+
+
+def commands(timer: Callable[..., float], source: Path, *more: object) -> dict[str, float]:
+    """Each run has a new output folder, or it would find its work done."""
+
+    def align(name: str) -> None:
+        output = tempfile.mkdtemp(dir=folder)
+        python("-m", "tiers", "align", source, "-o", output, "--model", name, *more)
+
+    return {name: timer(partial(align, name)) for name in models}
+
+
+print("| work | peer | peer, s | our model | tiers, s | times as fast |")
+print("| --- | --- | ---: | --- | ---: | ---: |")
+models, sphinx = {name: tiers.load(name) for name in ("bundled", "large")}, peers.Sphinx()
 # PocketSphinx refuses a transcript with a word that it lacks.
 recordings, sounds, texts = [], [], []
 for recording in tiers.read_corpus(options.corpus)[::7]:
@@ -112,48 +128,42 @@ for recording in tiers.read_corpus(options.corpus)[::7]:
 pairs = list(zip(sounds, texts, strict=True))
 
 with threadpool_limits(1):
-    model.align(*pairs[0])
-    ours = seconds(lambda: [model.align(sound, text) for sound, text in pairs], 3)
     theirs = seconds(lambda: [sphinx.align(sound.samples, text) for sound, text in pairs])
-    report(
-        f"Align {options.minutes:g} minutes, models loaded, one core", ours, "PocketSphinx", theirs
-    )
+    ours = {name: aligning(model) for name, model in models.items()}
+    work = f"Align {options.minutes:g} minutes, models loaded, one core"
+    compare(work, "PocketSphinx", theirs, ours)
 
     tested = tiers.read_corpus(options.monosyllables / "test.tsv")
     takes = [recording.load(rate=16000) for recording in tested]
     listed = [str(recording.transcript()) for recording in tested]
     others = [word for word in cmudict() if word.isalpha() and word not in listed][::12]
-    large = [*listed, *others][:10_000]
-    systems = {f"{options.model} model": model}
+    systems = dict(models)
     if options.speaker_model:
-        systems["the speaker's model"] = tiers.load(options.speaker_model).with_lexicon(cmudict())
-    for name, system in systems.items():
-        recognition(system, name, listed, takes)
-        recognition(system, name, large, takes[::6])
+        systems["the speaker's"] = tiers.load(options.speaker_model).with_lexicon(cmudict())
+    for words, some in ((listed, takes), ([*listed, *others][:10_000], takes[::6])):
+        theirs = sphinx_recognizing(words, some)
+        ours = {name: recognizing(model, words, some) for name, model in systems.items()}
+        work = f"Recognize {len(some)} recordings among {len(words):,} words"
+        compare(work, "PocketSphinx", theirs, ours)
 
-with tempfile.TemporaryDirectory() as name:
-    folder = Path(name)
+with tempfile.TemporaryDirectory() as temporary:
+    folder = Path(temporary)
     peers.write_mfa_corpus(recordings, few := folder / "few")
     one = next(few.rglob("*.wav"))
-    align(one, "-o", folder / "warm")
-    ours = processor_seconds(lambda: align(few, "-o", folder / "a"))
+    commands(seconds, one)
     theirs = processor_seconds(lambda: python("-c", SPHINX_COMMAND, few))
-    report(
-        f"Align {options.minutes:g} minutes, whole command, processor time",
-        ours,
-        "PocketSphinx",
-        theirs,
-    )
+    work = f"Align {options.minutes:g} minutes, whole command, processor time"
+    compare(work, "PocketSphinx", theirs, commands(processor_seconds, few))
 
     if options.mfa_model:
-        peers.write_mfa_dictionary(words := folder / "words.dict")
-        root, given = folder / "mfa", (words, options.mfa_model)
+        peers.write_mfa_dictionary(dictionary := folder / "words.dict")
+        root, given = folder / "mfa", (dictionary, options.mfa_model)
         files = one, one.with_suffix(".lab"), *given, folder / "one.TextGrid"
-        ours = seconds(lambda: align(one, "-o", folder / "b"), 5)
         theirs = seconds(lambda: peers.mfa("align_one", *files, root=root), 3)
-        report("Align one sentence, whole command", ours, "MFA", theirs)
+        ours = commands(partial(seconds, repeats=5), one)
+        compare("Align one sentence, whole command", "MFA", theirs, ours)
 
-        ours = seconds(lambda: align(options.corpus, "-o", folder / "c", "--jobs", 2))
-        command = "align", options.corpus, *given, folder / "d", "-j", 2
+        command = "align", options.corpus, *given, folder / "aligned", "-j", 2
         theirs = seconds(lambda: peers.mfa(*command, root=root))
-        report("Align the corpus, whole command, two cores", ours, "MFA", theirs)
+        ours = commands(seconds, options.corpus, "--jobs", 2)
+        compare("Align the corpus, whole command, two cores", "MFA", theirs, ours)
