@@ -1,4 +1,4 @@
-"""Set up `.venv` in this checkout and run something in it. Needs only Python 3.11 or later.
+"""Set up `.venv` in this checkout and run something in it. Needs only Python 3.14.
 
 python run.py demo            align and draw a bundled sentence
 python run.py test [ARGS]     run the tests; ARGS go to pytest
@@ -6,9 +6,9 @@ python run.py lint            run ruff and mypy
 """
 
 import os
+import shutil
 import subprocess
 import sys
-import venv
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
@@ -22,6 +22,16 @@ def python(*arguments: str, folder: Path = ROOT) -> None:
         sys.exit(status)
 
 
+def interpreter() -> str:
+    """The Python that `.python-version` names, whichever one is running this script."""
+    wanted = (ROOT / ".python-version").read_text().strip()
+    if sys.version.startswith(f"{wanted}."):
+        return sys.executable
+    return shutil.which(f"python{wanted}") or sys.exit(
+        f"Install Python {wanted}, and run this with it."
+    )
+
+
 def set_up(task: str) -> None:
     """Install what the task needs, unless that was done since setup.cfg last changed."""
     installed = ENVIRONMENT / f"installed-for-{task}"
@@ -30,7 +40,7 @@ def set_up(task: str) -> None:
         return
     print(f"Installing into {ENVIRONMENT}; this takes a minute or two.", file=sys.stderr)
     if not any(ENVIRONMENT.glob("installed-for-*")):
-        venv.create(ENVIRONMENT, with_pip=True)
+        subprocess.run([interpreter(), "-m", "venv", ENVIRONMENT], cwd=ROOT, check=True)
     python("pip", "install", "--quiet", "--disable-pip-version-check", "-e", f".{EXTRAS[task]}")
     installed.write_bytes(settings)
 
@@ -39,8 +49,6 @@ def main() -> None:
     task, *arguments = sys.argv[1:] or [""]
     if task not in EXTRAS:
         sys.exit(__doc__)
-    if sys.version_info < (3, 11):  # noqa: UP036  This script runs before pip can say so.
-        sys.exit("tiers needs Python 3.11 or later")
     set_up(task)
     if task == "demo":
         python("tiers", "demo", *arguments, folder=Path.cwd())

@@ -124,7 +124,7 @@ def subtitles() -> list[list[str]]:
         ):
             speakers = model.align(sound, path, sample_rate=RATE).by_speaker()
             phones = [speakers.get(each.speaker) or speakers[""] for each in said]
-            found = list(map(errors, (own["phones"] for own in phones), turns, labels))
+            found = list(map(errors, (own["phones"] for own in phones), turns, labels, strict=True))
             n_words = sum(len(own["words"].labelled()) for own in speakers.values())
             rows.append([title, str(n_words), within_20_ms(found)])
     return rows

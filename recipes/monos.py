@@ -37,7 +37,7 @@ class Experiment:
         recordings = read_corpus(options.corpus / options.words)
         self.sounds = [recording.load(rate=self.model.sample_rate) for recording in recordings]
         self.words = [str(recording.transcript()) for recording in recordings]
-        self.references = list(map(self.model.reference, self.sounds, self.words))
+        self.references = list(map(self.model.reference, self.sounds, self.words, strict=True))
         # The paper counted its bigrams on the test words too.
         self.informed = self.model.with_bigrams_of(self.references)
 
@@ -77,7 +77,13 @@ def print_tier(
         own = scores[tier]
         ours = own.label_accuracy, own.frames_correct, own.phrases_correct
         theirs = paper[number] if number < len(paper) else [None] * len(MEASURES)
-        cells.append([system, *map(beside, ours, theirs), beside(own.boundary_agreement(), None)])
+        cells.append(
+            [
+                system,
+                *map(beside, ours, theirs, strict=True),
+                beside(own.boundary_agreement(), None),
+            ]
+        )
     print_table(title, ["system", *MEASURES, "boundaries within 20 ms"], cells)
 
 

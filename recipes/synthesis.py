@@ -42,7 +42,7 @@ class Voice(NamedTuple):
     breath: float = 0.0
 
     @classmethod
-    def random(cls, kind: str, random: np.random.Generator) -> "Voice":
+    def random(cls, kind: str, random: np.random.Generator) -> Voice:
         share = random.choice([0, 0.5, 0.6, 0.75])
         return cls(kind, random.uniform(0.93, 1.08), share, random.uniform(0.8, 1.5), 0.02)
 

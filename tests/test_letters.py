@@ -107,6 +107,6 @@ def test_faults_are_named(saved, text, message):
 def test_mangled_tables_give_phones_or_our_errors(saved, rows, text):
     try:
         tokens = tokenize(text, read_letters(saved("Grapheme\tIPA\n" + rows)))
-    except (TiersError, UserWarning):
+    except TiersError, UserWarning:
         return
     assert all(IPA.phone(s) for token in tokens for each in token.pronunciations for s in each)

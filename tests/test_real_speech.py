@@ -47,7 +47,7 @@ def test_swapped_transcripts_are_refused(timit):
         try:
             model.align(recording.audio, other.transcript())
             refused.append(False)
-        except (MismatchError, tiers.errors.SearchError):
+        except MismatchError, tiers.errors.SearchError:
             refused.append(True)
     assert np.mean(refused) >= 0.95
 

@@ -1,7 +1,5 @@
 """Opening a model of any kind and any released format."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -46,7 +44,7 @@ def _as_damage(path: PathLike) -> Iterator[None]:
     try:
         with naming(path), np.errstate(all="raise", under="ignore"):
             yield
-    except (TiersError, ImportError):
+    except TiersError, ImportError:
         raise
     except OSError as error:  # the file has been read, so this is numba's cache
         raise OutputError(

@@ -1,5 +1,7 @@
 """A waveform, a spectrogram and every tier, on one time axis."""
 
+from __future__ import annotations
+
 import os
 import unicodedata
 from pathlib import Path
@@ -58,7 +60,7 @@ def plot(
     max_frequency: float = 8000.0,
     title: str | None = None,
     posteriorgram: bool = False,
-    model: "Model | PathLike | None" = None,
+    model: Model | PathLike | None = None,
 ) -> Figure:
     """Draw an annotation from `start` to `end` seconds, under its recording if there is one.
 
@@ -122,7 +124,7 @@ class _Degrees(NamedTuple):
 
 def _with_degrees(
     shown: list[Tier],
-    model: "Model | PathLike | None",
+    model: Model | PathLike | None,
     sound: Audio | None,
     start: float,
     end: float,

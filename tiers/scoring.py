@@ -147,7 +147,7 @@ class Scores(dict[str, TierScore]):
 
 def _aligned(rows: Sequence[Sequence[str]]) -> str:
     first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
-    lines = ([row[0].ljust(first), *map(str.rjust, row[1:], widths)] for row in rows)
+    lines = ([row[0].ljust(first), *map(str.rjust, row[1:], widths, strict=True)] for row in rows)
     return "\n".join(map("  ".join, lines))
 
 

@@ -63,7 +63,7 @@ def read_speech(corpora: Path, work: Path, bands: MelBands) -> list[Utterance]:
             try:
                 lexicon = choices[number % len(choices)]
                 tokens = [_toneless(t, lexicon.phone_set) for t in tokenize(row["text"], lexicon)]
-            except (IndexError, ZeroDivisionError, TiersError):
+            except IndexError, ZeroDivisionError, TiersError:
                 continue
             copy = (work / "audio" / corpus / row["audio"]).with_suffix(".wav")
             if not copy.exists():

@@ -1,7 +1,5 @@
 """How one network's scores become decisions. `tiers.training.calibrating` fits these numbers."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 

@@ -1,7 +1,5 @@
 """How long each phone part lasts, given its neighbours: a vowel is short before /t/."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """The encoders that come with tiers: mel bands, convolutions over them, and Whisper's help."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar, Self

@@ -1,7 +1,5 @@
 """Mixtures of diagonal Gaussians, one mixture per HMM state."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property

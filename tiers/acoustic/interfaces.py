@@ -3,8 +3,6 @@
 A subclass with a `name` is registered under it, and a model file finds it again by that name.
 """
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from itertools import pairwise
 from typing import Any, ClassVar, Self

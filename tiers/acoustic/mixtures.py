@@ -1,7 +1,5 @@
 """Gaussian mixtures for every stream, each on its own features of the mel bands."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

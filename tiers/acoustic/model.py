@@ -1,7 +1,5 @@
 """From sound to the scores that the search adds up."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from typing import Protocol
 

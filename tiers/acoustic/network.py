@@ -1,7 +1,5 @@
 """A multi-layer perceptron over a wide window of frames, run as plain matrix products."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -101,7 +99,7 @@ class RoundedNetwork(Network):
     @cached_property
     def _session(self) -> Any:
         program, rows = Program("frames"), "frames"
-        for number, layer in enumerate(map(Dense.rounded, self.weights, self.biases)):
+        for number, layer in enumerate(map(Dense.rounded, self.weights, self.biases, strict=True)):
             rows = program.dense(program.apply("Relu", rows) if number else rows, layer)
         return program.session(rows)
 

@@ -4,8 +4,6 @@ The graph is written here, as Protocol Buffers, because importing the `onnx` pac
 the time of a short command. The numbers are those of the fields in onnx.proto.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 

@@ -1,7 +1,5 @@
 """The frozen encoder of Whisper-tiny (Radford et al., 2022), and where its weights come from."""
 
-from __future__ import annotations
-
 import hashlib
 import os
 from functools import cache

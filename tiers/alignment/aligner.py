@@ -1,7 +1,5 @@
 """One recording and its transcript, to words, phones and tiers."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """What in an alignment deserves a look."""
 
-from __future__ import annotations
-
 from itertools import pairwise
 
 import numpy as np

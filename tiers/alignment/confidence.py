@@ -1,7 +1,5 @@
 """Does the transcript fit the sound? The terms that a model's calibration weighs."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np
@@ -45,7 +43,7 @@ def transcript_terms(
         phone_counts(words[span.start : span.stop]),
     )
     # Talk before the first word or after the last says nothing against the words.
-    inner = found.in_word.cumsum() % max(found.in_word.sum(), 1) > 0
+    inner = found.in_word.cumsum() % max(int(found.in_word.sum()), 1) > 0
     entered = found.untranscribed & inner & ~np.roll(found.untranscribed, 1)
     garbage = np.bincount(owner, entered, size)[:-1]
     return np.stack((llr, phone_llr, np.maximum(said, wanted), wanted * (said == 0), garbage), 1)

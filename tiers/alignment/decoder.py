@@ -1,7 +1,5 @@
 """An acoustic model and a topology, and what they make of a stretch of sound."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property

@@ -1,7 +1,5 @@
 """Where the sound may have left the dictionary: other phones, deleted ones, and voicing."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np
@@ -43,7 +41,7 @@ def proposals(
         rivals = merits[places].argmax(1)
         merits[places, rivals] = -1
         found = places.tolist(), rivals.tolist(), costs[places, rivals].tolist()
-        variants += map(Variant, *found)
+        variants += map(Variant, *found, strict=True)
     n_phones = np.bincount(words, spoken)[words]  # a word keeps at least one
     # In noise no phone is as good as certain, and the dictionary is the better guess.
     certain = np.log(llrs.shape[1] * _ALMOST)

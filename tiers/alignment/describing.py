@@ -1,7 +1,5 @@
 """From the search's hypothesis, in frames, to tiers of labelled intervals, in seconds."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

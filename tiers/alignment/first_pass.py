@@ -1,7 +1,5 @@
 """The first search through a transcript, with the tiers in step and no beam for users to set."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from contextlib import suppress
 from itertools import pairwise

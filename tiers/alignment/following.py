@@ -1,7 +1,5 @@
 """Following a transcript through a recording of any length, a window at a time."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 

@@ -1,7 +1,5 @@
 """The search's account of a stretch of sound."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property

@@ -1,7 +1,5 @@
 """The kinds of junction between subphones, and the landmark that is sought at each."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

@@ -97,4 +97,6 @@ def tier_posteriors(decoder: Decoder, scores: NDArray[np.float32], stream: int) 
     firsts = np.flatnonzero(np.append(True, names[1:] != names[:-1]))
     each = np.exp(scores[:, pdfs] / acoustics.stream_weights[stream] + acoustics.log_priors[pdfs])
     sums = np.add.reduceat(each, firsts, axis=1)
-    return TierPosteriors(names[firsts].tolist(), sums / sums.sum(1, keepdims=True))
+    return TierPosteriors(
+        names[firsts].tolist(), np.divide(sums, sums.sum(1, keepdims=True), dtype=np.float32)
+    )

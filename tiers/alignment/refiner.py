@@ -6,8 +6,6 @@ the sound changes gradually, as from a glide to a vowel, labellers divide the st
 which the durations express.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple

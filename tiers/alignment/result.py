@@ -1,7 +1,5 @@
 """What an alignment hands back, beyond its tiers."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """The phones as they were pronounced, composed from what the tiers and the signal show."""
 
-from __future__ import annotations
-
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """The dictionary's phones with their times, and the tiers that spell them out."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property

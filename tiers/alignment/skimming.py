@@ -5,8 +5,6 @@ rest in garbage, and from there leap ahead. The best path is only chosen at the 
 match by luck cannot use up a transcript that is yet to be said.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Which tiers of a transcript are speech, and on which channel: found by trying them."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """What a corpus says was said in a recording, as every kind of training reads it."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Transcripts of every kind: plain text, speakers' tiers of utterances, and subtitles."""
 
-from __future__ import annotations
-
 import os
 from collections import Counter
 from collections.abc import Collection, Sequence

@@ -13,11 +13,11 @@ class Doubts(NamedTuple):
     unaligned: dict[str, str]
 
     @classmethod
-    def of(cls, annotation: Annotation) -> "Doubts":
+    def of(cls, annotation: Annotation) -> Doubts:
         return cls.from_notes(vars(annotation))
 
     @classmethod
-    def from_notes(cls, notes: dict[str, Any]) -> "Doubts":
+    def from_notes(cls, notes: dict[str, Any]) -> Doubts:
         concerns = [
             (_rounded(start), _rounded(end), str(label), _rounded(confidence), str(reason))
             for start, end, label, confidence, reason, *_ in notes.get("concerns", ())

@@ -1,5 +1,7 @@
 """The model for each recording of a batch: one network, and the recording's pronunciations."""
 
+from __future__ import annotations
+
 import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -44,7 +46,7 @@ class Pronouncing:
     def files(self) -> list[Any]:
         return [*listed(self.lexicon), *listed(self.letters)]
 
-    def of(self, recording: Recording) -> "Pronouncing":
+    def of(self, recording: Recording) -> Pronouncing:
         if not self.is_auto:
             return self
         if not recording.language or recording.language.lower() == AUTO:
@@ -54,13 +56,13 @@ class Pronouncing:
             )
         return replace(self, language=recording.language)
 
-    def spelling(self) -> list["Lexicon"]:
+    def spelling(self) -> list[Lexicon]:
         """What pronounces the words that no lexicon lists, if anything does."""
         if self.letters:
             return [tiers.read_letters(self.letters)]
         return [tiers.Lexicon.for_language(self.language)] if self.language else []
 
-    def applied(self, model: "Model") -> "Model":
+    def applied(self, model: Model) -> Model:
         lexicons = [*self.spelling(), *listed(self.lexicon)]
         if self.phone_set and not lexicons and self.phone_set != model.lexicon.phone_set.name:
             lexicons = [tiers.Lexicon.from_dict({}, phone_set=self.phone_set)]
@@ -81,8 +83,8 @@ class Pronouncing:
         return first
 
     def settled(
-        self, recordings: Sequence[Recording], usual: "PhoneSet", *, phones: bool
-    ) -> "Pronouncing":
+        self, recordings: Sequence[Recording], usual: PhoneSet, *, phones: bool
+    ) -> Pronouncing:
         """With `phones`, transcripts in plain IPA need no `phone_set` to say so."""
         from tiers.phonetics.transcript import is_plainly_ipa
 
@@ -109,9 +111,9 @@ def _texts(recordings: Sequence[Recording]) -> Iterator[str]:
 
 @dataclass(frozen=True)
 class Models:
-    base: "Model"
+    base: Model
     pronouncing: Pronouncing
-    _ready: dict[str | None, "Model"] = field(default_factory=dict)
+    _ready: dict[str | None, Model] = field(default_factory=dict)
 
     @classmethod
     def of(
@@ -121,7 +123,7 @@ class Models:
         recordings: Sequence[Recording],
         *,
         phones: bool = False,
-    ) -> "Models":
+    ) -> Models:
         """A fault that every recording would meet is raised here."""
         base = load_model(model)
         if pronouncing == Pronouncing() and not phones:
@@ -132,24 +134,24 @@ class Models:
         return cls(base, pronouncing, {pronouncing.language: pronouncing.applied(base)})
 
     @property
-    def common(self) -> "Model":
+    def common(self) -> Model:
         """The model of every recording, or where languages differ, the one beneath theirs."""
         return self._ready.get(self.pronouncing.language, self.base)
 
-    def for_recording(self, recording: Recording) -> "Model":
+    def for_recording(self, recording: Recording) -> Model:
         own = self.pronouncing.of(recording)
         if own.language not in self._ready:
             self._ready[own.language] = own.applied(self.base)
         return self._ready[own.language]
 
 
-def load_model(model: ModelSource) -> "Model":
+def load_model(model: ModelSource) -> Model:
     return tiers.load(model) if model is None or isinstance(model, str | os.PathLike) else model
 
 
 def by_language(
     recordings: list[Recording], pronouncing: Pronouncing
-) -> tuple[list[Recording], Pronouncing, dict[str, "Lexicon"] | None]:
+) -> tuple[list[Recording], Pronouncing, dict[str, Lexicon] | None]:
     """What training takes: a corpus, the way its model will pronounce, and speakers' lexicons.
 
     With several languages, the model gets the commonest that is not English, as that one is

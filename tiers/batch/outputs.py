@@ -80,7 +80,7 @@ def _try_lock(descriptor: int) -> bool:
                 import fcntl
 
                 fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except (BlockingIOError, PermissionError):
+        except BlockingIOError, PermissionError:
             return False
     return True
 
@@ -93,7 +93,7 @@ def file_digest(path: Path) -> str | None:
     try:
         with path.open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         return None
     except OSError as error:
         raise OutputError(f"{path}: cannot be read ({error.strerror})") from error
@@ -108,12 +108,12 @@ class Output:
         try:
             receipt = json.loads(self._receipt.read_bytes())
             self._ours, self.notes = list(receipt["hashes"]), dict(receipt["notes"])
-        except (OSError, ValueError, KeyError, TypeError, RecursionError):
+        except OSError, ValueError, KeyError, TypeError, RecursionError:
             self._ours, self.notes = [], {}
         self._found = file_digest(self.path)
 
     @classmethod
-    def at(cls, path: Path) -> "Output":
+    def at(cls, path: Path) -> Output:
         """The file with its receipt, however deep it lies in an output folder."""
         whole = Path(os.path.abspath(path))
         for depth, above in enumerate(whole.parents):

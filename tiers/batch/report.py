@@ -1,12 +1,14 @@
 """Running a job on each recording, and the account of how it went."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import accumulate
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tiers.batch.doubts import Doubts
 from tiers.corpus import OnFailure, Recording
@@ -16,7 +18,6 @@ from tiers.errors import TiersError, warn
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-Result = TypeVar("Result")
 
 _WORTH_WORKERS = 2**26  # Bytes of audio: over half an hour.
 
@@ -74,7 +75,7 @@ class Report:
 
         return sum(len(label.split()) for *_, label, _, why in self.concerns if why == NOT_HEARD)
 
-    def to_frame(self) -> "DataFrame":
+    def to_frame(self) -> DataFrame:
         from pandas import DataFrame
 
         return DataFrame(self.rows, columns=list(self.columns))
@@ -83,7 +84,7 @@ class Report:
         return f"<Report: {self.done} done, {len(self.failures)} failed, {len(self.rows)} rows>"
 
 
-def run_batch(
+def run_batch[Result](
     job: Callable[[Recording], Result],
     recordings: Sequence[Recording],
     report: Report,

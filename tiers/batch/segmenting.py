@@ -1,5 +1,7 @@
 """Decoding a corpus to phones, and finding its words with no lexicon."""
 
+from __future__ import annotations
+
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -53,6 +55,6 @@ def segment_corpus(
     return report
 
 
-def _decode_phones(model: "Model", recording: Recording) -> tuple[Tier, str]:
+def _decode_phones(model: Model, recording: Recording) -> tuple[Tier, str]:
     audio = recording.load(rate=model.sample_rate)
     return model.decode(audio, phones=True)["phones"], audio.digest

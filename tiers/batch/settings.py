@@ -1,12 +1,14 @@
 """The model and the options that a batch applies to every recording."""
 
+from __future__ import annotations
+
 import os
 import pickle
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 from tiers.annotation import Annotation, Tier
 from tiers.batch.outputs import digest, file_digest
@@ -21,8 +23,8 @@ if TYPE_CHECKING:
     from tiers.phonetics.lexicon import Lexicon
     from tiers.variants.rules import Rules
 
-ModelSource: TypeAlias = "Model | PathLike | None"
-Lexicons: TypeAlias = "Lexicon | PathLike | Sequence[Lexicon | PathLike] | None"
+type ModelSource = Model | PathLike | None
+type Lexicons = Lexicon | PathLike | Sequence[Lexicon | PathLike] | None
 
 
 def listed(lexicon: Lexicons) -> list[Any]:
@@ -73,7 +75,7 @@ class Aligning:
     force: bool = False
     tiers: tuple[str, ...] = ()
     said: bool = False
-    rules: "Rules | None" = None
+    rules: Rules | None = None
     base_rates: dict[str, float] | None = None
 
     def transcript(self, recording: Recording) -> str | Annotation:
@@ -84,16 +86,16 @@ class Aligning:
         return transcript
 
     def align_recording(
-        self, model: "Model", recording: Recording, channel: int | None = None
+        self, model: Model, recording: Recording, channel: int | None = None
     ) -> Any:
         """The recording's alignment, in which each tier knows its speaker and channel."""
         audio = recording.load(rate=model.sample_rate, channel=channel)
         return self.align(model, audio, self.transcript(recording))
 
-    def align(self, model: "Model", audio: Audio, transcript: str | Annotation) -> Any:
+    def align(self, model: Model, audio: Audio, transcript: str | Annotation) -> Any:
         return model.align(audio, transcript, **vars(self))
 
-    def check_tiers(self, model: "Model", recordings: Sequence[Recording]) -> None:
+    def check_tiers(self, model: Model, recordings: Sequence[Recording]) -> None:
         """Refuse a `--tier` that neither the model nor any transcript has."""
         made = [*model.aligner(syllables=True, said=True).tier_names, "mismatch"]
         unknown = {name for name in self.tiers if Tier(name).kind not in made}

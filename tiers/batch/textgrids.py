@@ -1,5 +1,7 @@
 """Batches that write one TextGrid per recording: aligning and decoding."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -44,7 +46,7 @@ def align_corpus(
     syllables: bool = False,
     ipa: bool = False,
     said: bool = False,
-    rules: "Rules | PathLike | None" = None,
+    rules: Rules | PathLike | None = None,
     phones: bool = False,
     speaker_tiers: Sequence[str] = (),
     force: bool = False,

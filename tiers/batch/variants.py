@@ -77,7 +77,7 @@ def find_variants(
         tokens += [(str(recording.audio), each) for each in found]
     codes = coding.codes(tokens, report.warnings.append) if coding else np.full(len(tokens), np.nan)
     probabilities = _probabilities([each for _, each in tokens], codes, parsed.names, report)
-    rows = map(_row, tokens, probabilities.tolist(), codes.tolist())
+    rows = map(_row, tokens, probabilities.tolist(), codes.tolist(), strict=True)
     if output is None:
         report.rows += rows
     else:

@@ -40,7 +40,7 @@ class _Commands(click.Group):
                 warnings.simplefilter("always", TiersWarning)
                 warnings.showwarning = lambda message, *_, **__: say(f"warning: {message}")
                 return super().invoke(ctx)
-        except (click.ClickException, click.exceptions.Exit, click.Abort, BrokenPipeError):
+        except click.ClickException, click.exceptions.Exit, click.Abort, BrokenPipeError:
             raise  # click ends quietly when the reader of a pipe has gone.
         except (TiersError, OSError) as error:
             say(f"error: {error}")

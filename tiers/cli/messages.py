@@ -1,5 +1,7 @@
 """What commands say on standard error."""
 
+from __future__ import annotations
+
 import os
 import shlex
 import sys
@@ -40,7 +42,7 @@ def show_some(lines: Sequence[str], rest: str = "") -> None:
         say(f"  and {len(lines) - _MOST_SHOWN:,} more{rest}")
 
 
-def finish(report: "Report", verb: str) -> None:
+def finish(report: Report, verb: str) -> None:
     """Sum up a batch, and exit with status 1 if any recording gave no result."""
     for warning in report.warnings:
         say(f"warning: {warning}")
@@ -73,7 +75,7 @@ def finish(report: "Report", verb: str) -> None:
         raise click.exceptions.Exit(1)
 
 
-def _show_what_to_check(report: "Report") -> None:
+def _show_what_to_check(report: Report) -> None:
     table = report.files.get("check")
     say("Check by hand, worst first" + f" (all in {table})" * bool(table) + ":")
     rows = [("failed", str(failure.recording.audio), "", "") for failure in report.failures]
@@ -82,4 +84,4 @@ def _show_what_to_check(report: "Report") -> None:
         for name, start, end, label, sure, reason in sorted(report.concerns, key=itemgetter(4))
     ]
     widths = [max(map(len, column)) for column in zip(*rows[:_MOST_SHOWN], strict=True)]
-    show_some(["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows])
+    show_some(["  " + "  ".join(map(str.ljust, row, widths, strict=True)).rstrip() for row in rows])

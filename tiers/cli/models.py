@@ -1,5 +1,7 @@
 """The commands that make a model."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -43,7 +45,7 @@ def train(
 ) -> None:
     """Train a model from transcripts, or from timed labels."""
 
-    def fit(recordings: Any, pronouncing: "Pronouncing", **shared: Any) -> "Model":
+    def fit(recordings: Any, pronouncing: Pronouncing, **shared: Any) -> Model:
         from tiers.phonetics.phone_sets import ARPABET
 
         pronouncing = pronouncing.settled(recordings, ARPABET, phones=files["phones"])
@@ -73,7 +75,7 @@ def train(
 def adapt(model: str | None, jobs: int | None, **files: Any) -> None:
     """Adapt a model to your speakers, or to your corrected boundaries."""
 
-    def fit(recordings: Any, pronouncing: "Pronouncing", **shared: Any) -> "Model":
+    def fit(recordings: Any, pronouncing: Pronouncing, **shared: Any) -> Model:
         from tiers.batch.models import Models
 
         start = Models.of(model, pronouncing, recordings, phones=files["phones"]).common
@@ -83,7 +85,7 @@ def adapt(model: str | None, jobs: int | None, **files: Any) -> None:
 
 
 def _make_model(
-    fit: Callable[..., "Model"],
+    fit: Callable[..., Model],
     verb: str,
     other_inputs: list[Path | str | None],
     *,

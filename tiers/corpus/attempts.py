@@ -4,17 +4,14 @@ import os
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from tiers.corpus.recording import OnFailure, Recording
 from tiers.errors import TiersError, TiersWarning, unforeseen, warn
 from tiers.util import parallel
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
-
-def attempt_each(
+def attempt_each[Item, Result](
     job: Callable[[Item], Result],
     items: Sequence[Item],
     *,
@@ -40,7 +37,9 @@ def _recording_of(item: Any) -> Recording:
     return getattr(item, "recording", item)
 
 
-def _attempt(job: Callable[[Item], Result], item: Item) -> tuple[Result | TiersError, list[str]]:
+def _attempt[Item, Result](
+    job: Callable[[Item], Result], item: Item
+) -> tuple[Result | TiersError, list[str]]:
     recording = _recording_of(item)
     result: Result | TiersError
     with warnings.catch_warnings(record=True) as caught:

@@ -92,7 +92,7 @@ def parse_json(text: str, place: object) -> Annotation:
             cues.append(_json_cue(segment, cues[-1].end if cues else 0.0))
     except json.JSONDecodeError as error:
         raise FormatError(f"{place}, line {error.lineno}: not whole JSON ({error.msg})") from None
-    except (StopIteration, LookupError, TypeError, ValueError, OverflowError, RecursionError):
+    except StopIteration, LookupError, TypeError, ValueError, OverflowError, RecursionError:
         raise FormatError(
             f"{place}: not a transcript; it needs 'segments', each with 'start', 'end' and 'text'"
         ) from None

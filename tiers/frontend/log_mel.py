@@ -1,7 +1,5 @@
 """The default front end: log mel bands to 7.8 kHz, and how periodic each frame is."""
 
-from __future__ import annotations
-
 from itertools import compress, pairwise
 from typing import NamedTuple
 
@@ -91,8 +89,8 @@ class LogMel(NamedTuple):
 
 
 def cues(frames: NDArray[np.float32]) -> Cues:
-    levels = (frames[:, :-1] - _CENTRE) * float(_UNIT / _NEPERS)
-    periodic = frames[:, -1] / _UNIT + _CENTRE
+    levels = np.multiply(frames[:, :-1] - _CENTRE, _UNIT / _NEPERS, dtype=np.float32)
+    periodic = np.add(frames[:, -1] / _UNIT, _CENTRE, dtype=np.float32)
     # Voice is periodic, and strong below 550 Hz. Fitted to Praat's decisions on LibriSpeech.
     odds = np.clip(9.5 * periodic + 0.2 * levels[:, 1:6].mean(1) - 5.5, -5, 5)
     return Cues(

@@ -1,7 +1,5 @@
 """The model file: a zip of JSON, text and arrays. Nothing in it is ever run."""
 
-from __future__ import annotations
-
 import io
 import json
 import zipfile

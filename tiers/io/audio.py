@@ -1,5 +1,7 @@
 """Recordings from files or arrays, as mono float32 samples at the rate asked for."""
 
+from __future__ import annotations
+
 import math
 import os
 import re
@@ -60,7 +62,7 @@ class Audio:
     channel: int | None = None
     mix: Mix | None = field(default=None, repr=False)
 
-    def between(self, start: float, end: float) -> "Audio":
+    def between(self, start: float, end: float) -> Audio:
         """The stretch between two times that lie in the recording."""
         if end - start >= self.duration:
             return self
@@ -133,7 +135,7 @@ def load_audio(
 
 
 @contextmanager
-def open_audio(path: PathLike) -> Iterator["_Stream | Decoding"]:
+def open_audio(path: PathLike) -> Iterator[_Stream | Decoding]:
     """Open a recording by its content, whatever its extension; errors become AudioErrors."""
     try:
         with ExitStack() as stack:

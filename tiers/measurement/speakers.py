@@ -29,7 +29,7 @@ class Speaker:
     deviations: NDArray
 
     @classmethod
-    def fit(cls, vowels: Callable[[], Iterable[Vowels]], count: int) -> "Speaker":
+    def fit(cls, vowels: Callable[[], Iterable[Vowels]], count: int) -> Speaker:
         """`vowels` gives the `count` tokens anew at each call, so that they need not be held."""
         stride, seen, sample = count // _SAMPLE + 1, 0, []
         for each in vowels():

@@ -41,7 +41,7 @@ class Vowels(NamedTuple):
     f0: NDArray[np.float64]
     tracks: NDArray[np.float32]
 
-    def take(self, index: slice | NDArray) -> "Vowels":
+    def take(self, index: slice | NDArray) -> Vowels:
         return Vowels._make(column[index] for column in self)
 
 
@@ -113,7 +113,7 @@ class Norm(NamedTuple):
     tokens: int
 
     @classmethod
-    def of(cls, logs: NDArray) -> "Norm":
+    def of(cls, logs: NDArray) -> Norm:
         centre = np.median(logs, axis=0)
         return cls(centre, np.maximum(_spread(logs - centre), _OWN_SPREAD), len(logs))
 
@@ -135,7 +135,7 @@ class Voice:
     norms: dict[str, Norm]
 
     @classmethod
-    def fit(cls, vowels: Vowels) -> "Voice":
+    def fit(cls, vowels: Vowels) -> Voice:
         some = _Candidates(vowels.take(slice(None, None, len(vowels.f0) // 200 + 1)))
         ceilings = np.array([each for each in CEILINGS if each > 4100])
         totals = np.array([some.costs(each).min(axis=1).sum() for each in ceilings])

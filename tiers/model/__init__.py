@@ -1,7 +1,5 @@
 """The object that users hold."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace

@@ -1,7 +1,5 @@
 """A decoder for any set of phones, composed from what a network learned of their tiers."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache

@@ -4,8 +4,6 @@ Every key is spelt out here, or in an encoder's or head's `arrays`, so that no r
 can change the format.
 """
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Picking one word from a list, with the joint search."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """Whether what a model file holds can be used. The kernels check no bounds, so this must."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -5,8 +5,6 @@ enters only as the order in which labels are untied: five broad classes, then th
 tiers tell apart, then every label.
 """
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Sequence
 from functools import partial, reduce
 from operator import add

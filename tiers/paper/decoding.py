@@ -1,7 +1,5 @@
 """Decoding one tier by itself, as the paper does."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from itertools import pairwise
 
@@ -55,7 +53,7 @@ class TierDecoder:
         if isinstance(self._models, Perceptron):
             return 1 + best
         shares = np.exp(DENSITY_SCALE * (best - best.max(1, keepdims=True)))
-        return shares / shares.sum(1, keepdims=True)
+        return np.divide(shares, shares.sum(1, keepdims=True), dtype=np.float32)
 
 
 def in_silence(segments: Labelling, span: slice, n_frames: int) -> Labelling:

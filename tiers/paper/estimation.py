@@ -1,10 +1,7 @@
 """The E steps of training. Each differs from the others only in the graph that it searches."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 from itertools import groupby
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,7 +16,6 @@ from tiers.paper.utterances import Utterance
 from tiers.search.graph import Graph
 from tiers.util.clock import FRAMES
 
-Result = TypeVar("Result")
 Frames = NDArray[np.float32]
 
 _BEAMS = (150.0, 600.0, 2400.0)
@@ -30,7 +26,7 @@ _CHAINED = 16  # utterances
 _ONE_ELEMENT = Grammar.chain([0])
 
 
-def widening(
+def widening[Result](
     search: Callable[..., Result], graph: Graph, scores: Frames, **options: object
 ) -> Result:
     """Search with wider and wider beams until a path survives, and lastly with none."""

@@ -1,7 +1,5 @@
 """Finite-state grammars of numbered symbols: labels, or the elements of a tier."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Left-to-right HMMs of three states, one for each element, and their re-estimation."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass
 from functools import cached_property, reduce

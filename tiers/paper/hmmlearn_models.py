@@ -1,7 +1,5 @@
 """Our Gaussians and element HMMs as hmmlearn's objects, and back."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

@@ -1,7 +1,5 @@
 """A model's labels and tiers, and the way from pronunciations to labels and back."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 

@@ -4,8 +4,6 @@ Each sub-phonemic label is a unit, whose three states are its head, centre and t
 element may span several labels, so it scores each frame with the best of its states.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -83,7 +81,8 @@ def joint_decoder(systems: Systems, *, label_weight: float = LABEL_WEIGHT) -> De
     log_priors = np.log(np.concatenate([each / each.sum() for each in frames]), dtype=np.float32)
     weights = [label_weight, *[(1 - label_weight) / len(TIER_NAMES)] * len(TIER_NAMES)]
     densities = _Densities([hmms[name] for name in inventory.names], log_priors)
-    parts = densities, edges, log_priors - HEAD_START, np.array(weights, np.float32)
+    favoured = np.subtract(log_priors, HEAD_START, dtype=np.float32)
+    parts = densities, edges, favoured, np.array(weights, np.float32)
     acoustics = AcousticModel(_VocoderChannels(systems.vocoder), *parts, calibration=_CALIBRATION)
 
     # Units are the labels, with garbage put in after silence.

@@ -1,7 +1,5 @@
 """The object that holds a trained paper system."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field

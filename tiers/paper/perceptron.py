@@ -1,7 +1,5 @@
 """The paper's multi-layer perceptron: three frames in, one output for each element of a tier."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

@@ -3,14 +3,11 @@
 import pickle
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Generic, TypeVar
 
 from tiers.errors import OutputError
 
-Item = TypeVar("Item")
 
-
-class Spool(Generic[Item]):
+class Spool[Item]:
     """Items written once into a private folder, and read back as often as needed."""
 
     def __init__(self, folder: Path, items: Iterable[Item]) -> None:

@@ -4,8 +4,6 @@ They mark acoustic changes (a stop is a gap, a burst and a transition), keep eve
 distinction, and separate contextual variants (onsets, codas, and two kinds of cluster).
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from itertools import product
 from typing import NamedTuple

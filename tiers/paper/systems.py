@@ -1,7 +1,5 @@
 """Everything that the paper's training learns, and its form in a model file."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 

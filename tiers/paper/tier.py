@@ -1,7 +1,5 @@
 """What one of the paper's tiers is, and how linear labels and their grammar map down to it."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field

@@ -1,7 +1,5 @@
 """The paper's training, stage by stage."""
 
-from __future__ import annotations
-
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial

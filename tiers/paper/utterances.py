@@ -1,7 +1,5 @@
 """Recordings as training reads them: frames, and the labels that they may hold."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """The paper's front end: the JSRU vocoder's 19 channels, and end-pointing by energy."""
 
-from __future__ import annotations
-
 import warnings
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """The two ways to a word in the paper's section 5.2."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 import numpy as np

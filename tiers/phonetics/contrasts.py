@@ -1,7 +1,5 @@
 """Which contrasts of a lexicon a tier set loses."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from dataclasses import dataclass
 

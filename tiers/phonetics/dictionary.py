@@ -127,7 +127,7 @@ class Dictionary:
         at = bisect_left(self.lines, prefix)
         return at < len(self.lines) and self.lines[at].startswith(prefix)
 
-    def _lines_overridden_by(self, other: "Dictionary") -> list[str]:
+    def _lines_overridden_by(self, other: Dictionary) -> list[str]:
         lines: list[str] = []
         done = 0
         for key, replacements in groupby(other.lines, _key_of):

@@ -28,7 +28,7 @@ class G2P:
     model: JointSequenceModel
 
     @classmethod
-    def learn(cls, entries: Sequence[Entry], phones: PhoneSet, pruning: float = 0.0) -> "G2P":
+    def learn(cls, entries: Sequence[Entry], phones: PhoneSet, pruning: float = 0.0) -> G2P:
         pairs = [(entry.word, entry.phones) for entry in entries]
         return cls(JointSequenceModel.learn(pairs, phones, pruning=pruning))
 
@@ -57,7 +57,7 @@ class Accent:
     stressed: bool
 
     @classmethod
-    def learn(cls, entries: Sequence[Entry], lexicon: Dictionary) -> "Accent":
+    def learn(cls, entries: Sequence[Entry], lexicon: Dictionary) -> Accent:
         phones = lexicon.phone_set
         stressed = phones == CUSTOM or any(map(phones.stress, lexicon.symbols))
         pairs = [

@@ -42,7 +42,7 @@ class JointSequenceModel:
     @classmethod
     def learn(
         cls, pairs: Sequence[Pair], phone_set: PhoneSet, *, pruning: float = 0.0
-    ) -> "JointSequenceModel":
+    ) -> JointSequenceModel:
         """Learn from spellings and their phones; drop n-grams that gain under `pruning` nats."""
         backwards, stream = align_graphones([(word[::-1], said[::-1]) for word, said in pairs])
         graphones = [(letter, phones[::-1]) for letter, phones in backwards]
@@ -54,7 +54,7 @@ class JointSequenceModel:
         return cls(graphones, *tree, stresses, odds / odds.sum())
 
     @classmethod
-    def load(cls, path: Path) -> "JointSequenceModel":
+    def load(cls, path: Path) -> JointSequenceModel:
         with np.load(path) as stored:
             arrays = dict(stored)
         listed = json.loads(arrays.pop("graphones").tobytes())

@@ -41,7 +41,7 @@ class LetterTable:
     reads_han = True
 
     @classmethod
-    def of(cls, sounds: Mapping[str, Iterable[Iterable[str]]]) -> "LetterTable":
+    def of(cls, sounds: Mapping[str, Iterable[Iterable[str]]]) -> LetterTable:
         return cls({grapheme: list(map(tuple, each)) for grapheme, each in sounds.items()})
 
     def __str__(self) -> str:

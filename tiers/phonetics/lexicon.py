@@ -1,5 +1,7 @@
 """Lexicons: the words that are listed, and a way to pronounce the others."""
 
+from __future__ import annotations
+
 import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -100,7 +102,7 @@ class Lexicon(Dictionary):
         self.non_speech = dict(non_speech or {})
 
     @classmethod
-    def for_language(cls, code: str) -> "Lexicon":
+    def for_language(cls, code: str) -> Lexicon:
         """Pronounces ordinary spelling in IPA, through eSpeak NG. English is CMUdict."""
         from tiers.phonetics.espeak import Espeak, voice_for
 
@@ -109,7 +111,7 @@ class Lexicon(Dictionary):
         return cls([], (), IPA, Espeak(voice_for(code)))
 
     @classmethod
-    def from_entries(cls, entries: Iterable[Entry], phone_set: PhoneSet) -> "Lexicon":
+    def from_entries(cls, entries: Iterable[Entry], phone_set: PhoneSet) -> Lexicon:
         """A lexicon of entries; a word's pronunciations keep their order, without repeats."""
         spoken, non_speech = [], {}
         for entry in entries:
@@ -124,7 +126,7 @@ class Lexicon(Dictionary):
     @classmethod
     def from_dict(
         cls, words: Mapping[str, str | Sequence[str]], *, phone_set: str | PhoneSet | None = None
-    ) -> "Lexicon":
+    ) -> Lexicon:
         """A lexicon of one pronunciation a word, given as symbols or as a string with spaces."""
         entries = [
             Entry(word, tuple(phones.split() if isinstance(phones, str) else phones))
@@ -135,7 +137,7 @@ class Lexicon(Dictionary):
         return cls.from_entries(entries, chosen)
 
     @classmethod
-    def from_text(cls, text: str, phone_set: str | PhoneSet) -> "Lexicon":
+    def from_text(cls, text: str, phone_set: str | PhoneSet) -> Lexicon:
         """The inverse of `to_text`. People's files go through `read_lexicon`."""
         lines = text.split("\n")
         symbols, _, extras = lines.pop(0).partition("\t")
@@ -163,7 +165,7 @@ class Lexicon(Dictionary):
         others = f", and {self.pronouncer} for others" if self.pronouncer else ""
         return f"<Lexicon of {len(self)} words in {self.phone_set.name}{others}>"
 
-    def overridden_by(self, other: "Lexicon") -> "Lexicon":
+    def overridden_by(self, other: Lexicon) -> Lexicon:
         """This lexicon with `other`'s words in place of its own.
 
         It is just `other` where that is another language, or lists words in another phone set
@@ -184,7 +186,7 @@ class Lexicon(Dictionary):
             non_speech | other.non_speech,
         )
 
-    def _in_ipa(self) -> "Lexicon":
+    def _in_ipa(self) -> Lexicon:
         ipa = {symbol: self.phone_set.ipa(symbol, stress=True) for symbol in self.symbols}
         entries = (
             e._replace(phones=tuple(ipa.get(s, s) for s in e.phones)) for e in self.entries()
@@ -197,7 +199,7 @@ class Lexicon(Dictionary):
         return not self.pronouncer and super().is_english
 
     @cached_property
-    def guesser(self) -> "Guesser":
+    def guesser(self) -> Guesser:
         """What guesses the words that this lexicon lacks; made on first use."""
         from tiers.phonetics.guessing import guesser_for
 

@@ -1,7 +1,5 @@
 """From the symbols of a lexicon or a label file to a model's numbered phones."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable, Sequence
 from copy import copy

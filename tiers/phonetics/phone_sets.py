@@ -1,5 +1,7 @@
 """The alphabets that people write phones in, and how to tell which one a file uses."""
 
+from __future__ import annotations
+
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
@@ -141,7 +143,7 @@ def _phone(phones: PhoneSet, symbol: str) -> Phone | None:
         return None
 
 
-def phone_set(name: "str | PhoneSet") -> PhoneSet:
+def phone_set(name: str | PhoneSet) -> PhoneSet:
     """The phone set of that name, in any letter case."""
     if isinstance(name, PhoneSet):
         return name
@@ -268,7 +270,7 @@ def is_timit(labels: Iterable[str]) -> bool:
     return marked and phone_set_of(symbols) == ARPABET
 
 
-def fold_timit(tier: "Tier") -> "Tier":
+def fold_timit(tier: Tier) -> Tier:
     """ARPAbet or TIMIT labels as CMUdict's 39 phones without stress, and pauses as empty labels.
 
     A closure joins its release, and a glottal stop joins the next phone.

@@ -43,7 +43,7 @@ class Phone:
     rhotic: bool = False
     aspirated: bool = False
     syllabic: bool = False
-    glide: "Phone | None" = None
+    glide: Phone | None = None
     airstream: str = "pulmonic"  # or ejective, implosive, click
     phonation: str = "modal"  # or breathy, creaky
     secondary: str | None = None  # palatalised, labialised, velarised or pharyngealised
@@ -52,7 +52,7 @@ class Phone:
     tone: str = ""  # in tone letters, however it was written: á has ˦
 
     @property
-    def toneless(self) -> "Phone":
+    def toneless(self) -> Phone:
         return describe(_TONE.sub("", _respelt(self.ipa))) if self.tone else self
 
     @property

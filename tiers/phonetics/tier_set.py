@@ -1,7 +1,5 @@
 """What a tier is: a table from phones to elements, and the departures allowed from it."""
 
-from __future__ import annotations
-
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable

@@ -1,7 +1,5 @@
 """What a person changed on a tier, and putting new intervals in without undoing any of it."""
 
-from __future__ import annotations
-
 from bisect import bisect
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Searching one corrected stretch: a search between each two times that are fixed."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -58,7 +56,7 @@ class Retimer:
         tokens = self._aligner.tokens(text) or [Token(text, noise=True)]
         decoder, _, phone_map = self._aligner.setup_for(tokens)
         words, (scores, _) = phone_map.words(tokens), self._scores(tokens, start, end)
-        scores = _stretched(scores, _ROOMY * (phone_counts(words).sum() + len(words)) * 2 // 3)
+        scores = _stretched(scores, _ROOMY * (int(phone_counts(words).sum()) + len(words)) * 2 // 3)
         found = forced(decoder, scores, words)
         slots = []
         times = start + (end - start) * found.edges / len(scores)

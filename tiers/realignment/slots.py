@@ -1,7 +1,5 @@
 """The phones that a corrected stretch must hold, and the times that a person gave them."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property

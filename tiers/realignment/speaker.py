@@ -1,7 +1,5 @@
 """One speaker's tiers, aligned again wherever their words or phones were corrected."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from itertools import compress, groupby

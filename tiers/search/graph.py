@@ -1,7 +1,5 @@
 """The sparse graph of emitting states that every search runs on."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

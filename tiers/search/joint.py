@@ -1,7 +1,5 @@
 """The joint search: one path for the phones and one for each tier, their timing tied together."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple

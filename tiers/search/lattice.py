@@ -1,7 +1,5 @@
 """Phone lattices: what may have been said. Every task differs only in the lattice it searches."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 

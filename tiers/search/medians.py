@@ -5,8 +5,6 @@ phones and stretches others, as its states know nothing of how long a phone last
 forward-backward algorithm for a semi-Markov model, in which a whole segment is one step.
 """
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

@@ -7,8 +7,6 @@ first rung is the left unit's tail and its last the right unit's head; a unit th
 lends its centre.
 """
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 import numpy as np

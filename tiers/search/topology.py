@@ -6,8 +6,6 @@ that depend on its neighbours. A *stream* is the phones (stream 0) or one tier; 
 one pdf, which is a column of the scores, in each stream.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from itertools import product
 from typing import NamedTuple

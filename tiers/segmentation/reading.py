@@ -1,5 +1,7 @@
 """Corpora from phone strings, from spelling through a lexicon, and from CHAT transcripts."""
 
+from __future__ import annotations
+
 import re
 import warnings
 from collections.abc import Iterable, Sequence
@@ -35,7 +37,7 @@ def read_utterances(
     format: str | None = None,
     phone_set: str | None = None,
     stress: PathLike | None = None,
-    lexicon: "Lexicon | PathLike | None" = None,
+    lexicon: Lexicon | PathLike | None = None,
     speakers: Iterable[str] = (),
     vowels: Iterable[str] | None = None,
 ) -> Utterances:
@@ -73,7 +75,7 @@ def parse_utterances(
     *,
     format: str = "phones",
     phone_set: str | None = None,
-    lexicon: "Lexicon | PathLike | None" = None,
+    lexicon: Lexicon | PathLike | None = None,
     name: str = "the input",
 ) -> Utterances:
     """As `read_utterances`, for lines that are already in memory."""
@@ -173,7 +175,7 @@ def _with_stress(corpus: Utterances, path: PathLike) -> Utterances:
 
 
 def _citation_forms(
-    lines: list[str], source: "Lexicon | PathLike | None", phone_set: str | None, name: str
+    lines: list[str], source: Lexicon | PathLike | None, phone_set: str | None, name: str
 ) -> Utterances:
     """Each word as the first pronunciation that the lexicon has, or guesses."""
     from tiers.phonetics.lexicon import Lexicon, cmudict, read_lexicon

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from math import erfc, sqrt
-from typing import NamedTuple
+from typing import NamedTuple, Self, SupportsInt
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,8 +20,9 @@ class Tally:
     misses: int
 
     @classmethod
-    def of(cls, hits: int, *, found: int, true: int) -> "Tally":
-        return cls(int(hits), int(found - hits), int(true - hits))
+    def of(cls, hits: SupportsInt, *, found: SupportsInt, true: SupportsInt) -> Self:
+        right = int(hits)
+        return cls(right, int(found) - right, int(true) - right)
 
     @property
     def precision(self) -> float:

@@ -34,7 +34,7 @@ class Utterances:
     @classmethod
     def from_words(
         cls, utterances: Iterable[Iterable[Word]], phone_set: str | PhoneSet
-    ) -> "Utterances":
+    ) -> Utterances:
         """From a list of words for each utterance; one not yet segmented is a single word."""
         phones = phone_sets.phone_set(phone_set)
         flat: list[str] = []
@@ -58,7 +58,7 @@ class Utterances:
     def __repr__(self) -> str:
         return f"<{len(self)} utterances, {len(self.codes)} phones in {self.phone_set.name}>"
 
-    def __getitem__(self, lines: slice | ArrayLike) -> "Utterances":
+    def __getitem__(self, lines: slice | ArrayLike) -> Utterances:
         """The utterances picked by a slice, a mask or an array of indices."""
         picked = np.atleast_1d(np.arange(len(self))[lines])  # type: ignore[index]
         lengths = np.diff(self.offsets)[picked]
@@ -79,7 +79,7 @@ class Utterances:
         """Whether any utterance has more than one word."""
         return bool(np.any(self.starts & ~self.initial))
 
-    def with_starts(self, starts: NDArray[np.bool_]) -> "Utterances":
+    def with_starts(self, starts: NDArray[np.bool_]) -> Utterances:
         """The same phones in other words. An utterance always starts a word."""
         return replace(self, starts=starts | self.initial)
 

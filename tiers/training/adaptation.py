@@ -1,7 +1,5 @@
 """Fitting a trained model to a speaker, a language, or a labeller's boundaries."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import replace
 

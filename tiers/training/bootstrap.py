@@ -1,7 +1,5 @@
 """From a flat start to Gaussian models of every stream, on a sample that fits in memory."""
 
-from __future__ import annotations
-
 import operator
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -196,7 +194,7 @@ def grown(mixtures: Mixtures, labelled: Sequence[Pool], *, most: int) -> Mixture
 
 def _reestimated(mixtures: Mixtures, labelled: Iterable[Pool]) -> Mixtures:
     shares = (mixtures.statistics(frames, labels[CONTEXT:-CONTEXT]) for frames, labels in labelled)
-    totals = reduce(lambda one, other: [*map(operator.add, one, other)], shares)
+    totals = reduce(lambda one, other: [*map(operator.add, one, other, strict=True)], shares)
     streams = [s.updated(t, floor=0.03) for s, t in zip(mixtures.streams, totals, strict=True)]
     return replace(mixtures, streams=streams)
 

@@ -1,7 +1,5 @@
 """Fitting a model's calibration to right transcripts of hard speech, and to spoiled ones."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """Learning where an author puts boundaries, from time-aligned labels."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial

@@ -1,7 +1,5 @@
 """What alignments teach the search: durations, lags, variants and phone sequences."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import replace
 

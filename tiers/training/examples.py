@@ -1,7 +1,5 @@
 """A corpus as training sees it: recordings, their numbered phones, and their latest labels."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 

@@ -5,8 +5,6 @@ and a closure its burst. Added to the Gaussians' scores, these rough expectation
 subphone to the stretch that people would give it.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 
 import numpy as np

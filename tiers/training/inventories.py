@@ -1,7 +1,5 @@
 """Which lexicon and which tiers a training run uses."""
 
-from __future__ import annotations
-
 import warnings
 from collections.abc import Iterable
 from os import PathLike

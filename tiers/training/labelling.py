@@ -1,7 +1,5 @@
 """Labelling a corpus with the joint search, for the next stage of training to learn from."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial

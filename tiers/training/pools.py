@@ -1,7 +1,5 @@
 """Pools of freshly distorted, labelled speech: all that training holds in memory at a time."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context

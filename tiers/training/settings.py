@@ -1,7 +1,5 @@
 """The sizes and rates of training, which by default follow the size of the corpus."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 
 import numpy as np

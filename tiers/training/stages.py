@@ -1,7 +1,5 @@
 """Training from start to finish."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 

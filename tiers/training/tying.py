@@ -1,7 +1,5 @@
 """Context-dependent elements: which neighbours give an element's edge a pdf of its own."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 import numpy as np

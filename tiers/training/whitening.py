@@ -4,8 +4,6 @@ Neighbouring bands and frames are much alike, and Adam, which only rescales each
 learn from their small differences.
 """
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import NamedTuple
 

@@ -4,14 +4,12 @@ import logging
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, partial
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 from numba.core import event
 
 from tiers import __version__
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Everything in LLVM's fast-math but "ninf" and "nnan": -inf marks impossible paths.
 _VECTORISABLE = {"reassoc", "contract", "arcp", "nsz", "afn"}
@@ -58,7 +56,7 @@ def _load_quickly(compiled: Any) -> None:
     store.load_overload = load_overload
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile on first use, cache on disk, and release the GIL while running.
 
     The cache is beside the source, or in the user's cache folder if the install is read-only.

@@ -14,12 +14,9 @@ from contextvars import ContextVar
 from functools import lru_cache, partial
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from tiers.errors import TiersError
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 _WORTH_WORKERS = 5.0  # Seconds of work left; a worker takes about one to start.
 _TRIAL = 0.3  # Seconds of work to time before judging the rest.
@@ -29,7 +26,7 @@ _LARGEST_CHUNK = 16
 _client: ContextVar[Any] = ContextVar("dask_client", default=None)
 
 
-def run(
+def run[Item, Result](
     function: Callable[[Item], Result],
     items: Iterable[Item],
     *,
@@ -80,7 +77,7 @@ def cluster(address: str | None) -> Iterator[None]:
         client.close()
 
 
-def _on_this_machine(
+def _on_this_machine[Item, Result](
     function: Callable[[Item], Result], items: Iterator[Item], total: int | None, jobs: int | None
 ) -> Iterator[Result]:
     spent = 0.0
@@ -104,7 +101,7 @@ def _on_this_machine(
         yield result
 
 
-def _on_threads(
+def _on_threads[Item, Result](
     function: Callable[[Item], Result], items: Iterable[Item], jobs: int | None
 ) -> Iterator[Result]:
     from joblib import Parallel, delayed
@@ -115,7 +112,7 @@ def _on_threads(
         )
 
 
-def _on_workers(
+def _on_workers[Item, Result](
     function: Callable[[Item], Result], items: Iterator[Item], total: int | None, jobs: int
 ) -> Iterator[Result]:
     import cloudpickle
@@ -139,7 +136,7 @@ def _on_workers(
             ) from error
 
 
-def _on_cluster(
+def _on_cluster[Item, Result](
     function: Callable[[Item], Result], items: Iterator[Item], total: int | None
 ) -> Iterator[Result]:
     client = _client.get()
@@ -173,7 +170,7 @@ def _apply_pickled(function: Callable[[Any], Any], chunk: bytes) -> list[Any]:
     return _apply(function, pickle.loads(chunk))
 
 
-def _chunks(items: Iterator[Item], total: int | None, workers: int) -> Iterator[list[Item]]:
+def _chunks[Item](items: Iterator[Item], total: int | None, workers: int) -> Iterator[list[Item]]:
     size = min(max((total or 0) // (workers * _CHUNKS_PER_WORKER), 1), _LARGEST_CHUNK)
     while chunk := list(islice(items, size)):
         yield chunk
@@ -210,7 +207,7 @@ def _thread_pools() -> Any:
     return ThreadpoolController()
 
 
-def _apply(function: Callable[[Item], Result], chunk: list[Item]) -> list[Result]:
+def _apply[Item, Result](function: Callable[[Item], Result], chunk: list[Item]) -> list[Result]:
     # One BLAS thread wherever the work runs, so that sums round alike on any number of cores.
     with _thread_pools().limit(limits=1):
         return [function(item) for item in chunk]

@@ -1,7 +1,5 @@
 """Aligners that know rules: one lists where they could apply, one lets the winners shape it."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence

@@ -1,7 +1,5 @@
 """A table from `variants` in which someone has coded tokens by ear."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from pathlib import PureWindowsPath

@@ -1,7 +1,5 @@
 """What the sound says about one place: a forced choice, and what a phonetician would look at."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from copy import copy
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Where rules could apply in strings of a lexicon's symbols."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """From cues to probabilities: a likelihood ratio, the corpus's base rates, and a user's coding."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 

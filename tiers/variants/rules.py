@@ -1,7 +1,5 @@
 """Rule files, such as `td: T D > - / consonant _ #`. docs/variants.md describes the notation."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterator

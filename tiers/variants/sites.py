@@ -1,7 +1,5 @@
 """The places in an aligned utterance where rules could apply, each with what the sound says."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from math import nan
